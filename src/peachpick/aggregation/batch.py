@@ -9,8 +9,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from peachpick.aggregation.coded import Floats, Ints, rows_in
+from peachpick.aggregation.coded import rows_in
 from peachpick.aggregation.crowd.fit import WorkerPrior
+from peachpick.data.arrays import Floats, Ints
 from peachpick.data.history import History
 from peachpick.data.kinds import KINDS, Kind, split
 

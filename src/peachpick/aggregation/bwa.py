@@ -7,8 +7,9 @@ how much the crowd disagrees. The scores are averages, so the confidence is a we
 import numpy as np
 
 from peachpick.aggregation.cells import TINY, Cells, settle
-from peachpick.aggregation.coded import Coded, Fit, Floats
+from peachpick.aggregation.coded import Coded, Fit
 from peachpick.aggregation.matrices import Matrices
+from peachpick.data.arrays import Floats
 
 PRIOR_ANSWERS = 15.0
 

@@ -8,7 +8,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from peachpick.aggregation.coded import UNKNOWN, Coded, Fit, Floats, Ints, compact
+from peachpick.aggregation.coded import UNKNOWN, Coded, Fit, compact
+from peachpick.data.arrays import Floats, Ints
 
 FEW_OPTIONS = 32
 TINY = 1e-10

@@ -7,11 +7,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from peachpick.data.arrays import Floats, Ints
 from peachpick.data.kinds import split
 from peachpick.errors import InputError
 
-Ints = NDArray[np.integer]
-Floats = NDArray[np.floating]
 UNKNOWN = -1
 MOST_CELLS = 500_000_000  # tasks times options: 2 GB of probabilities
 TASKS_PER_OPTION = 5

@@ -5,8 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from peachpick.aggregation.cells import TINY, Cells
-from peachpick.aggregation.coded import UNKNOWN, Coded, Fit, Floats
+from peachpick.aggregation.coded import UNKNOWN, Coded, Fit
 from peachpick.aggregation.matrices import Matrices
+from peachpick.data.arrays import Floats
 
 
 def fit(coded: Coded, *, iterations: int = 100, tolerance: float = 1e-5) -> Fit:

@@ -8,9 +8,10 @@ import numpy as np
 from scipy.special import digamma
 
 from peachpick.aggregation.cells import TINY, Cells, settle
-from peachpick.aggregation.coded import UNKNOWN, Coded, Fit, Floats
+from peachpick.aggregation.coded import UNKNOWN, Coded, Fit
 from peachpick.aggregation.fingerprints import scramble, task_prints, uniform
 from peachpick.aggregation.matrices import Matrices
+from peachpick.data.arrays import Floats
 
 SUBTYPE_PRIOR = 0.1
 RIGHT_PRIOR, WRONG_PRIOR = 4.0, 1.0

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from peachpick.aggregation.coded import Coded, Floats, Ints
+from peachpick.aggregation.coded import Coded
+from peachpick.data.arrays import Floats, Ints
 
 Prints = NDArray[np.uint64]
 

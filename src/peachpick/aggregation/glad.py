@@ -7,7 +7,8 @@ one for the tasks: given either, the other's parameters are independent, so no g
 import numpy as np
 
 from peachpick.aggregation.cells import Cells
-from peachpick.aggregation.coded import Coded, Fit, Floats, Ints
+from peachpick.aggregation.coded import Coded, Fit
+from peachpick.data.arrays import Floats, Ints
 
 LONGEST_STEP = 0.5
 

@@ -7,8 +7,9 @@ import numpy as np
 from scipy.special import digamma
 
 from peachpick.aggregation.cells import Cells
-from peachpick.aggregation.coded import Coded, Fit, Floats
+from peachpick.aggregation.coded import Coded, Fit
 from peachpick.aggregation.matrices import habits
+from peachpick.data.arrays import Floats
 
 SPAM_PRIOR = 0.5  # each side of the Beta on whether she spams
 HABIT_PRIOR = 10.0  # the Dirichlet on what she says when she does

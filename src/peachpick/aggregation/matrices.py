@@ -4,7 +4,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from peachpick.aggregation.cells import FEW_OPTIONS, TASKS_AT_ONCE, Cells
-from peachpick.aggregation.coded import TASKS_PER_OPTION, UNKNOWN, Coded, Floats, Ints, compact
+from peachpick.aggregation.coded import TASKS_PER_OPTION, UNKNOWN, Coded, compact
+from peachpick.data.arrays import Floats, Ints
 
 
 def habits(coded: Coded) -> tuple[Ints, Ints, Ints]:

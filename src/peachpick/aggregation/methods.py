@@ -19,9 +19,10 @@ from peachpick.aggregation import (
     raykar,
     weighted,
 )
-from peachpick.aggregation.coded import UNKNOWN, Coded, Fit, Floats
+from peachpick.aggregation.coded import UNKNOWN, Coded, Fit
 from peachpick.aggregation.crowd import fit as crowd
 from peachpick.data.arguments import check_number, check_seed
+from peachpick.data.arrays import Floats
 from peachpick.errors import InputError, choose
 
 METHODS: dict[str, Callable[..., Fit]] = {

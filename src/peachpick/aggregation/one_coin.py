@@ -3,7 +3,8 @@
 import numpy as np
 
 from peachpick.aggregation.cells import TINY, Cells
-from peachpick.aggregation.coded import Coded, Fit, Floats
+from peachpick.aggregation.coded import Coded, Fit
+from peachpick.data.arrays import Floats
 
 
 def fit(coded: Coded, *, iterations: int = 100, tolerance: float = 1e-5) -> Fit:

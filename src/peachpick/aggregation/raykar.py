@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peachpick.aggregation.cells import TINY, Cells
-from peachpick.aggregation.coded import UNKNOWN, Coded, Fit, Floats
+from peachpick.aggregation.coded import UNKNOWN, Coded, Fit
 from peachpick.aggregation.dawid_skene import fit_matrices
+from peachpick.data.arrays import Floats
 
 CLASS_PRIOR = 1.0  # in tasks' worth: Beta(2, 2) on the prevalence
 

@@ -10,7 +10,7 @@ import polars as pl
 from peachpick.aggregation import workers as judging
 from peachpick.aggregation.agreement import disagreements, sum_up
 from peachpick.aggregation.batch import Batch, Judgement, Verdict
-from peachpick.aggregation.coded import Floats, Ints
+from peachpick.data.arrays import Floats, Ints
 from peachpick.data.history import History
 from peachpick.data.kinds import ONE_OPTION
 

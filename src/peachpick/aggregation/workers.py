@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from scipy.special import betaincinv
 
 from peachpick.aggregation.batch import Judgement
-from peachpick.aggregation.coded import Floats, Ints
+from peachpick.data.arrays import Floats, Ints
 
 LEVEL = 0.95
 MOST_POOLING = 10.0  # in answers' worth: however alike the crowd looks, one worker may be unlike it

@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from peachpick.aggregation.aggregate import aggregate
-from peachpick.aggregation.coded import Ints
 from peachpick.aggregation.invitations import invitations
 from peachpick.campaign.catalog import Catalog
 from peachpick.campaign.checks import number, text_form, whole_number
@@ -17,6 +16,7 @@ from peachpick.campaign.online.outlook import DECAY, LEAST_GAIN, STEPS
 from peachpick.campaign.policies.gain import Gain
 from peachpick.campaign.policies.policy import Scene
 from peachpick.campaign.stored import load_answers
+from peachpick.data.arrays import Ints
 from peachpick.data.frames import Frame, to_library
 from peachpick.data.history import History
 from peachpick.data.kinds import join

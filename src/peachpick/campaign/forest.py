@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from peachpick.aggregation.coded import Floats, Ints
 from peachpick.campaign.catalog import Catalog
 from peachpick.campaign.checks import whole_number
 from peachpick.campaign.ledger import Ledger
 from peachpick.campaign.policies.entry import Entry, skill_test_tasks
 from peachpick.campaign.stored import load_answers
+from peachpick.data.arrays import Floats, Ints
 from peachpick.data.reading import Source, read
 from peachpick.errors import InputError
 

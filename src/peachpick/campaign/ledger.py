@@ -14,10 +14,10 @@ from typing import Any
 
 import numpy as np
 
-from peachpick.aggregation.coded import Ints
 from peachpick.campaign.catalog import Catalog
 from peachpick.campaign.checks import is_blank, plain, text_form
 from peachpick.campaign.refusal import Refusal
+from peachpick.data.arrays import Ints
 from peachpick.errors import InputError
 
 ROUNDING = 1e-9  # fees may be fractions

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from peachpick.contexts.arrays import Assignment, Floats, Vectors, by_size, means, some_rows
+from peachpick.contexts.arrays import Assignment, Vectors, by_size, means, some_rows
 from peachpick.contexts.counting import MOST_CLUSTERS, best_count
 from peachpick.contexts.distances import between, check_pairs_fit, prepared
 from peachpick.contexts.measures import TASKS_TO_MEASURE, Separation
 from peachpick.contexts.tfidf import reduced
 from peachpick.contexts.threads import one_thread
+from peachpick.data.arrays import Floats
 from peachpick.errors import InputError, choose
 
 LINKAGES = ("ward", "average", "complete", "single")

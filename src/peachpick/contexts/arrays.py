@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from peachpick.data.arrays import Floats
+
 Vectors = Any  # an array or a scipy CSR array
-Floats = NDArray[np.floating]
 Assignment = NDArray[np.integer]  # (tasks,) each task's cluster, numbered from 0
 NOISE = -1  # DBSCAN leaves some tasks in no cluster
 

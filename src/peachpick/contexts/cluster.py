@@ -14,7 +14,7 @@ from peachpick.contexts.distances import GIVEN, MOST_TASKS_FOR_PAIRS, between, p
 from peachpick.contexts.keywords import keywords, word_weights
 from peachpick.contexts.measures import TASKS_TO_MEASURE, Separation
 from peachpick.contexts.own_vectors import read_distances, read_vectors
-from peachpick.contexts.parallel import Progress, Runner
+from peachpick.contexts.parallel import Runner
 from peachpick.contexts.sources import read_corpus, tasks_of
 from peachpick.contexts.sweep import FILES, Recipe, read_settings, recipes
 from peachpick.contexts.threads import one_thread
@@ -23,6 +23,7 @@ from peachpick.contexts.vectorizers import Vectorized, Vectorizer, vectorize
 from peachpick.contexts.words import as_series, excerpt
 from peachpick.data.arguments import check_seed
 from peachpick.data.kinds import join
+from peachpick.data.progress import Progress
 from peachpick.errors import InputError, choose
 
 _QUICK_WORK = 10_000  # tasks × clusterings that take less time than starting processes

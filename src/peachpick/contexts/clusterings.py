@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from peachpick.contexts.arrays import Floats, Vectors
+from peachpick.contexts.arrays import Vectors
+from peachpick.data.arrays import Floats
 from peachpick.data.frames import Frame, Library, to_library
 from peachpick.data.notebook import notebook_html
 

@@ -7,10 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from peachpick.contexts.algorithms import Algorithm, assign, check
-from peachpick.contexts.arrays import NOISE, Assignment, Floats, Vectors, by_size, dense, means, unit_rows
+from peachpick.contexts.arrays import NOISE, Assignment, Vectors, by_size, dense, means, unit_rows
 from peachpick.contexts.keywords import keywords, word_weights
 from peachpick.contexts.vectorizers import ENCODERS, Encoder, Vectorizer, vectorize
 from peachpick.contexts.words import Texts, as_series
+from peachpick.data.arrays import Floats
 from peachpick.errors import InputError
 
 

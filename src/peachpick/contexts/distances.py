@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from peachpick.contexts.arrays import Floats, Vectors, dense, squared_lengths, unit_rows
+from peachpick.contexts.arrays import Vectors, dense, squared_lengths, unit_rows
+from peachpick.data.arrays import Floats
 from peachpick.errors import InputError
 
 DISTANCES = ("cosine", "euclidean")

@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from peachpick.contexts.arrays import Floats
 from peachpick.contexts.extras import import_extra
 from peachpick.contexts.words import words_of
+from peachpick.data.arrays import Floats
 
 _EPOCHS = 20
 

@@ -17,8 +17,8 @@ import polars as pl
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, OptimizeResult, milp
 
-from peachpick.contexts.arrays import Floats
-from peachpick.contexts.coverage import Coverage, Ints
+from peachpick.contexts.coverage import Coverage
+from peachpick.data.arrays import Floats, Ints
 from peachpick.errors import InputError
 
 _FEW_GROUPS = 2000  # a program of this many is quick to solve

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from peachpick.contexts.arrays import Floats
 from peachpick.contexts.threads import one_thread
+from peachpick.data.arrays import Floats
 
 
 def layout(distances: Floats) -> Floats:

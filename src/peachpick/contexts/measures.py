@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from peachpick.contexts.arrays import NOISE, Assignment, Floats
+from peachpick.contexts.arrays import NOISE, Assignment
+from peachpick.data.arrays import Floats
 
 # The measures that need all pairs are taken on a sample of this many tasks.
 TASKS_TO_MEASURE = 2000

@@ -9,9 +9,10 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from peachpick.contexts.arrays import Floats, Vectors, dense
+from peachpick.contexts.arrays import Vectors, dense
 from peachpick.contexts.distances import check_pairs_fit
 from peachpick.contexts.sources import rows_for
+from peachpick.data.arrays import Floats
 from peachpick.data.frames import to_polars
 from peachpick.errors import InputError
 

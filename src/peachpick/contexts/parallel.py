@@ -22,12 +22,12 @@ from joblib.externals.loky.backend import resource_tracker as loky_resource_trac
 
 from peachpick.contexts.extras import import_extra
 from peachpick.data.output import whole_file
+from peachpick.data.progress import Progress
 from peachpick.errors import InputError
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
-Progress = Callable[[int, int], None]  # (done, total)
 Calls = dict[int, Callable[[Any], Any]]  # by the item's place; each takes the shared value
 
 _CONNECT_SECONDS = 10

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from peachpick.contexts.coverage import Coverage, Ints
+from peachpick.contexts.coverage import Coverage
+from peachpick.data.arrays import Ints
 from peachpick.errors import InputError
 
 Fitness = Callable[[Ints, Ints], float]

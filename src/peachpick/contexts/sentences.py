@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from peachpick.contexts.arrays import Floats
 from peachpick.contexts.extras import import_extra
 from peachpick.contexts.words import without_markup
+from peachpick.data.arrays import Floats
 from peachpick.errors import InputError
 
 _MOST_TOKENS = 256

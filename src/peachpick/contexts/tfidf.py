@@ -11,9 +11,10 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from peachpick.contexts.arrays import Floats, Vectors, some_rows, unit_rows
+from peachpick.contexts.arrays import Vectors, some_rows, unit_rows
 from peachpick.contexts.threads import one_thread
 from peachpick.contexts.words import words_of
+from peachpick.data.arrays import Floats
 
 # A word or a direction that does not show in this many texts is too rare to shape a cluster.
 TEXTS_TO_FIT = 50_000

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy.optimize import isotonic_regression
 
-from peachpick.aggregation.coded import Floats
+from peachpick.data.arrays import Floats
 from peachpick.lab.intervals import spreads_of_95
 
 # A curve flattens at its top, where the cost of the last half point is mostly noise.

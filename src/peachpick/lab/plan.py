@@ -8,11 +8,12 @@ import numpy as np
 import polars as pl
 
 from peachpick.campaign.checks import number, whole_number
-from peachpick.contexts.parallel import Progress, Runner
+from peachpick.contexts.parallel import Runner
 from peachpick.data.frames import Frame, Library, to_library
 from peachpick.data.history import History
 from peachpick.data.kinds import ONE_OPTION
 from peachpick.data.notebook import notebook_html
+from peachpick.data.progress import Progress
 from peachpick.data.reading import Source, read
 from peachpick.errors import InputError
 from peachpick.lab.contender import contender

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from peachpick.campaign.checks import listed, number, whole_number
-from peachpick.contexts.parallel import Progress, Runner
+from peachpick.contexts.parallel import Runner
 from peachpick.data.frames import Frame, Library, to_library
 from peachpick.data.history import History
 from peachpick.data.notebook import notebook_html
+from peachpick.data.progress import Progress
 from peachpick.data.reading import Source, read
 from peachpick.errors import InputError, choose
 from peachpick.lab.contender import Contender, contender

@@ -1,14 +1,9 @@
-"""The array types and the few array operations that the package shares."""
-
-from typing import Any
+"""The few array operations that the package shares."""
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-Floats = NDArray[Any]  # numpy types a weighted bincount as integers
-Ints = NDArray[np.integer]
-Bools = NDArray[np.bool_]
+from peachpick.data.arrays import Floats, Ints
 
 
 def flattening(variance: Floats | float) -> Floats:

@@ -11,7 +11,8 @@ import numpy as np
 import polars as pl
 from scipy.special import bdtrc
 
-from peachpick.selection.arrays import Bools, Floats, Ints, places, ratio
+from peachpick.data.arrays import Bools, Floats, Ints
+from peachpick.selection.arrays import places, ratio
 from peachpick.selection.matcher import UNUSUAL, Matcher
 from peachpick.selection.traits import FACETS, Trait, traits_of
 

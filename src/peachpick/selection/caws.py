@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from peachpick.selection.arrays import Floats, Ints
+from peachpick.data.arrays import Floats, Ints
 from peachpick.selection.atlas import Target
 from peachpick.selection.forest import Forest
 from peachpick.selection.profiles import Encoded

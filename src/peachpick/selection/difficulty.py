@@ -10,7 +10,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from peachpick.selection.arrays import Floats, flattening, ratio
+from peachpick.data.arrays import Floats
+from peachpick.selection.arrays import flattening, ratio
 from peachpick.selection.record import Record
 from peachpick.selection.skill import Readings, Skill, learned_variance
 

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from peachpick.data.arguments import check_number
+from peachpick.data.arrays import Bools
 from peachpick.errors import InputError
-from peachpick.selection.arrays import Bools
 from peachpick.selection.atlas import Placing
 from peachpick.selection.knowledge import Knowledge
 from peachpick.selection.ranker import Pool

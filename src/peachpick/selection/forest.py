@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from peachpick.selection.arrays import Floats, Ints
+from peachpick.data.arrays import Floats, Ints
 from peachpick.selection.profiles import Encoded
 
 _TREES = 50

@@ -7,8 +7,9 @@ import polars as pl
 
 from peachpick.contexts.arrays import dense
 from peachpick.contexts.contexts import Contexts, find_contexts
+from peachpick.data.arrays import Floats, Ints
 from peachpick.errors import InputError
-from peachpick.selection.arrays import Floats, Ints, grown, places, ratio
+from peachpick.selection.arrays import grown, places, ratio
 from peachpick.selection.atlas import Atlas
 from peachpick.selection.matcher import Matcher
 from peachpick.selection.record import Record, likeness

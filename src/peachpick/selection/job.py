@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from peachpick.data.arguments import check_number, check_seed
+from peachpick.data.arrays import Floats
 from peachpick.data.frames import Library, Table
 from peachpick.data.reading import read_tasks, read_workers
 from peachpick.errors import InputError
 from peachpick.selection import preferences
-from peachpick.selection.arrays import Floats
 from peachpick.selection.atlas import Placing, Target
 from peachpick.selection.drift import Drift, When, find_drift, stale
 from peachpick.selection.guarantee import Guarantee, job_error, offer

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
+from peachpick.data.progress import Progress
 from peachpick.data.reading import Source, read
 from peachpick.selection.model import Model
 from peachpick.selection.settings import Settings
-from peachpick.selection.study import Progress, study
+from peachpick.selection.study import study
 
 
 def learn(

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from peachpick.selection.arrays import Floats, ratio
+from peachpick.data.arrays import Floats
+from peachpick.selection.arrays import ratio
 from peachpick.selection.methods import by_context
 from peachpick.selection.ranker import Lesson, Ranker
 from peachpick.selection.record import Record

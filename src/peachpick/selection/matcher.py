@@ -12,7 +12,8 @@ from peachpick.contexts.keywords import keywords, word_weights
 from peachpick.contexts.tfidf import Tfidf
 from peachpick.contexts.vectorizers import Vectorizer, vectorize
 from peachpick.contexts.words import as_series, words_of
-from peachpick.selection.arrays import Floats, Ints, ratio
+from peachpick.data.arrays import Floats, Ints
+from peachpick.selection.arrays import ratio
 
 _TEXTS_TO_CALIBRATE = 2000
 _SHARPNESSES = np.r_[0, np.geomspace(1, 300, 25)]

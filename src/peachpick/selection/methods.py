@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from peachpick.data.arrays import Floats
 from peachpick.selection import approval, caws, pooled, probing, random, screening
-from peachpick.selection.arrays import Floats
 from peachpick.selection.atlas import Atlas
 from peachpick.selection.profiles import Encoded
 from peachpick.selection.ranker import Lesson, Pool, Ranker

@@ -11,6 +11,7 @@ import polars as pl
 
 from peachpick.data.frames import Frame, Library, Table, library_of, to_library
 from peachpick.data.notebook import notebook_html
+from peachpick.data.progress import Progress
 from peachpick.data.reading import Source, read
 from peachpick.selection import storage
 from peachpick.selection.atlas import Target
@@ -19,7 +20,7 @@ from peachpick.selection.guarantee import Guarantee
 from peachpick.selection.job import Job
 from peachpick.selection.knowledge import Knowledge
 from peachpick.selection.ranker import Z
-from peachpick.selection.study import Progress, study
+from peachpick.selection.study import study
 from peachpick.selection.summary import Summary
 
 

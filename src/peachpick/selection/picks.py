@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from peachpick.selection.arrays import Bools, Floats, Ints
+from peachpick.data.arrays import Bools, Floats, Ints
 from peachpick.selection.knowledge import Knowledge
 from peachpick.selection.profiles import BLANK
 from peachpick.selection.ranker import Estimate, Pool

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from peachpick.selection.arrays import Bools, Floats, flattening, grown, ratio
+from peachpick.data.arrays import Bools, Floats
+from peachpick.selection.arrays import flattening, grown, ratio
 from peachpick.selection.atlas import Target
 from peachpick.selection.difficulty import Difficulty
 from peachpick.selection.profiles import Encoded

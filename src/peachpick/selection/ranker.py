@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import polars as pl
 
-from peachpick.selection.arrays import Floats, Ints
+from peachpick.data.arrays import Floats, Ints
 from peachpick.selection.atlas import Atlas, Target
 from peachpick.selection.profiles import Encoded
 from peachpick.selection.record import Record, Tally

@@ -6,7 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from peachpick.selection.arrays import Bools, Floats, Ints, grown
+from peachpick.data.arrays import Bools, Floats, Ints
+from peachpick.selection.arrays import grown
 
 
 @dataclass(frozen=True)

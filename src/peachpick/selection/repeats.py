@@ -5,8 +5,8 @@ from zlib import crc32
 import numpy as np
 import polars as pl
 
+from peachpick.data.arrays import Bools, Ints
 from peachpick.data.history import History
-from peachpick.selection.arrays import Bools, Ints
 
 _HALF = np.uint64(32)
 _SAME_JOB = 0.95

@@ -10,7 +10,8 @@ from typing import Self
 
 import numpy as np
 
-from peachpick.selection.arrays import Floats, ratio
+from peachpick.data.arrays import Floats
+from peachpick.selection.arrays import ratio
 from peachpick.selection.atlas import Target
 from peachpick.selection.skill import Readings
 

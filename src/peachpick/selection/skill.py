@@ -11,7 +11,8 @@ from typing import Self
 
 import numpy as np
 
-from peachpick.selection.arrays import Floats, Ints, grown, ratio
+from peachpick.data.arrays import Floats, Ints
+from peachpick.selection.arrays import grown, ratio
 from peachpick.selection.profiles import Encoded
 
 # First guesses at the variances, in squared log-odds. Each counts as one observation.

@@ -1,6 +1,5 @@
 """From a history to what a model knows, starting afresh or from what it knew before."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -9,9 +8,11 @@ import polars as pl
 from peachpick.aggregation.aggregate import aggregate
 from peachpick.aggregation.agreement import agreement
 from peachpick.aggregation.batch import Judgement
+from peachpick.data.arrays import Floats, Ints
 from peachpick.data.history import NOT_PROFILE, History
+from peachpick.data.progress import Progress
 from peachpick.errors import InputError, choose
-from peachpick.selection.arrays import Floats, Ints, grown, places, ratio
+from peachpick.selection.arrays import grown, places, ratio
 from peachpick.selection.grouping import chart
 from peachpick.selection.knowledge import Knowledge, Measured
 from peachpick.selection.lift import Lift, cross_validate
@@ -22,8 +23,6 @@ from peachpick.selection.ranker import Lesson
 from peachpick.selection.record import Record, likeness
 from peachpick.selection.repeats import marks_of, repeated
 from peachpick.selection.settings import Settings
-
-Progress = Callable[[int, int], None]
 
 
 def study(history: History, settings: Settings, progress: Progress | None, earlier: Knowledge | None) -> Knowledge:

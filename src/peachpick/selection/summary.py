@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from peachpick.selection.arrays import Floats, ratio
+from peachpick.data.arrays import Floats
+from peachpick.selection.arrays import ratio
 from peachpick.selection.knowledge import Knowledge
 from peachpick.selection.methods import by_context
 from peachpick.selection.pooled import Pooled

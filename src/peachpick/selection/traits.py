@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from peachpick.selection.arrays import Floats, Ints, places, ratio
+from peachpick.data.arrays import Floats, Ints
+from peachpick.selection.arrays import places, ratio
 
 FACETS = {"presentation": ("media", "length", "script", "choices"), "action": ("kind", "question", "opening")}
 _MEDIA = ("image", "audio", "video")

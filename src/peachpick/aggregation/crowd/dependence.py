@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaln
 
-from peachpick.aggregation.coded import Floats, Ints
+from peachpick.data.arrays import Floats, Ints
 
 Sums = tuple[Floats, Floats]  # over a task's answers: of values, and of their squares
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from peachpick.aggregation.coded import UNKNOWN, Coded, Floats, Ints
+from peachpick.aggregation.coded import UNKNOWN, Coded
 from peachpick.aggregation.crowd import dependence, skill
 from peachpick.aggregation.crowd.belief import sums
 from peachpick.aggregation.crowd.bloc import bloc_answers
@@ -19,6 +19,7 @@ from peachpick.aggregation.crowd.part import Part
 from peachpick.aggregation.crowd.predictions import with_predictions
 from peachpick.aggregation.crowd.skill import Record, WorkerPrior, learn_skills
 from peachpick.aggregation.crowd.split import popularity_of, split
+from peachpick.data.arrays import Floats, Ints
 
 __all__ = ["CrowdFit", "WorkerPrior", "fit"]
 

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from peachpick.aggregation.coded import UNKNOWN, Coded, Fit, Floats
+from peachpick.aggregation.coded import UNKNOWN, Coded, Fit
 from peachpick.aggregation.crowd.part import Part
+from peachpick.data.arrays import Floats
 
 
 @dataclass(frozen=True, kw_only=True)

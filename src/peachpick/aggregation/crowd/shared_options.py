@@ -8,13 +8,14 @@ from operator import iadd
 import numpy as np
 from scipy.sparse import csr_array
 
-from peachpick.aggregation.coded import UNKNOWN, Coded, Floats, Ints
+from peachpick.aggregation.coded import UNKNOWN, Coded
 from peachpick.aggregation.crowd import dependence
 from peachpick.aggregation.crowd.belief import normalised, on_grid, settled, sums
 from peachpick.aggregation.crowd.confusion import Confusions, Shrinkage, crowd_habits
 from peachpick.aggregation.crowd.dependence import Excess
 from peachpick.aggregation.crowd.part import Part
 from peachpick.aggregation.crowd.skill import Record, Skills
+from peachpick.data.arrays import Floats, Ints
 
 # The class prior leans on the answers' own shares by so many tasks an option, and by one for each task with only two
 # answers: there a common class and a crowd's bias toward it cannot be told apart.

@@ -8,10 +8,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from peachpick.aggregation.batch import Batch, Judgement, Verdict
-from peachpick.aggregation.coded import UNKNOWN, Coded, Fit, Floats, Ints, encode_labels
+from peachpick.aggregation.coded import UNKNOWN, Coded, Fit, encode_labels
 from peachpick.aggregation.crowd import fit as crowd
 from peachpick.aggregation.crowd.skill import usual_accuracy
 from peachpick.aggregation.methods import run
+from peachpick.data.arrays import Floats, Ints
 from peachpick.data.kinds import join
 from peachpick.errors import InputError
 

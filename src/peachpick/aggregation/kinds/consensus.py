@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from peachpick.aggregation.batch import Batch, Verdict
-from peachpick.aggregation.coded import Floats
 from peachpick.aggregation.kinds import partial_credit
+from peachpick.data.arrays import Floats
 
 Merge = Callable[[list[Any], list[float]], Any]  # one task's answers and their weights to its label
 MOST_PARTNERS = 10

@@ -6,11 +6,12 @@ import numpy as np
 
 from peachpick.aggregation.batch import Batch, Verdict
 from peachpick.aggregation.cells import FEW_OPTIONS
-from peachpick.aggregation.coded import UNKNOWN, Coded, Floats
+from peachpick.aggregation.coded import UNKNOWN, Coded
 from peachpick.aggregation.crowd import fit as crowd
 from peachpick.aggregation.kinds import partial_credit
 from peachpick.aggregation.kinds.choice import CLOSE
 from peachpick.aggregation.methods import run
+from peachpick.data.arrays import Floats
 
 
 def decide(batch: Batch) -> Verdict:

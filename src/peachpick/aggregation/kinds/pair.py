@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from peachpick.aggregation.batch import Batch, Judgement, Verdict
-from peachpick.aggregation.coded import UNKNOWN, Coded, Fit, Floats, Ints
+from peachpick.aggregation.coded import UNKNOWN, Coded, Fit
 from peachpick.aggregation.crowd.bloc import bloc_answers
 from peachpick.aggregation.kinds import choice
+from peachpick.data.arrays import Floats, Ints
 from peachpick.errors import InputError
 
 PRIOR_RIGHT, PRIOR_WRONG = 3.0, 1.0

@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from peachpick.aggregation.batch import Batch, Judgement, Verdict
-from peachpick.aggregation.coded import Floats
+from peachpick.data.arrays import Floats
 
 LUCKY_DRAWS = 4
 Labels = Sequence[Any]  # parsed; None where there is none

@@ -11,10 +11,10 @@ import numpy as np
 import polars as pl
 
 from peachpick.aggregation.batch import Batch, Verdict
-from peachpick.aggregation.coded import Floats
 from peachpick.aggregation.kinds import partial_credit
 from peachpick.aggregation.kinds.choice import CLOSE
 from peachpick.aggregation.kinds.words import Words
+from peachpick.data.arrays import Floats
 from peachpick.data.kinds import Span
 
 

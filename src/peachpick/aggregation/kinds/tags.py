@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 
 from peachpick.aggregation.batch import Batch, Verdict
-from peachpick.aggregation.coded import Floats, Ints
 from peachpick.aggregation.kinds import partial_credit
 from peachpick.aggregation.kinds.choice import CLOSE
 from peachpick.aggregation.kinds.words import Words, spread
+from peachpick.data.arrays import Floats, Ints
 from peachpick.errors import InputError
 
 FARTHEST_TAG = 100_000  # where there is no text to check a position against

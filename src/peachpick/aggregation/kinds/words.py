@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peachpick.aggregation.batch import Batch
-from peachpick.aggregation.coded import UNKNOWN, Coded, Floats, Ints
+from peachpick.aggregation.coded import UNKNOWN, Coded
 from peachpick.aggregation.kinds import chain
 from peachpick.aggregation.kinds.choice import CLOSE
 from peachpick.aggregation.methods import keep_unchecked, run
+from peachpick.data.arrays import Floats, Ints
 
 TEMPER = 0.6  # on the log-odds: real workers overlook the same words, which the chain ignores
 

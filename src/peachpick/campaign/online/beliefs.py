@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from peachpick.aggregation.coded import Floats, Ints
 from peachpick.campaign.catalog import Form
 from peachpick.campaign.ledger import Ledger, Worker
 from peachpick.campaign.online import layout, worth
@@ -14,6 +13,7 @@ from peachpick.campaign.online.layout import HARD_REACH, LEAST_SCORE, MOST_OPTIO
 from peachpick.campaign.online.sweep import learn_crowd, sweep, take_in
 from peachpick.campaign.online.workers import begin
 from peachpick.campaign.priors import Priors
+from peachpick.data.arrays import Floats, Ints
 from peachpick.data.kinds import ONE_OPTION
 
 if TYPE_CHECKING:

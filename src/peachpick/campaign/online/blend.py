@@ -9,11 +9,12 @@ from dataclasses import replace
 import numpy as np
 
 from peachpick.aggregation.batch import Batch, Judgement, Verdict
-from peachpick.aggregation.coded import UNKNOWN, Coded, Fit, Floats
+from peachpick.aggregation.coded import UNKNOWN, Coded, Fit
 from peachpick.aggregation.kinds import choice
 from peachpick.aggregation.result import Result
 from peachpick.campaign.catalog import Form
 from peachpick.campaign.online.layout import LURE
+from peachpick.data.arrays import Floats
 
 OWN_SHARE = 0.75
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from peachpick.aggregation.coded import Ints
 from peachpick.campaign.ledger import Ledger
 from peachpick.campaign.recruiting import USUAL_VISIT
+from peachpick.data.arrays import Ints
 
 if TYPE_CHECKING:
     from peachpick.campaign.online.beliefs import Beliefs

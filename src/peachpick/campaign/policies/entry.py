@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from peachpick.aggregation.coded import Floats, Ints
 from peachpick.campaign.checks import number
 from peachpick.campaign.ledger import Ledger, Worker
 from peachpick.campaign.policies.fixed import Fixed
 from peachpick.campaign.policies.policy import Scene
 from peachpick.campaign.refusal import Refusal
+from peachpick.data.arrays import Floats, Ints
 from peachpick.errors import InputError
 
 TEST_JOB = "skill test"

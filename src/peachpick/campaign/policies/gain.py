@@ -21,7 +21,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from peachpick.aggregation.coded import Ints
 from peachpick.campaign.checks import number
 from peachpick.campaign.ledger import Worker
 from peachpick.campaign.online.attendance import Attendance
@@ -31,6 +30,7 @@ from peachpick.campaign.policies.entry import skill_test_tasks
 from peachpick.campaign.policies.policy import Policy, Scene
 from peachpick.campaign.recruiting import visits_to_cover
 from peachpick.campaign.refusal import Refusal
+from peachpick.data.arrays import Ints
 
 if TYPE_CHECKING:
     from peachpick.aggregation.result import Result

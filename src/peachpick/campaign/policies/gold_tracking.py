@@ -8,12 +8,12 @@ import random
 
 import numpy as np
 
-from peachpick.aggregation.coded import Ints
 from peachpick.campaign.checks import number, whole_number
 from peachpick.campaign.ledger import Worker
 from peachpick.campaign.policies.fixed import Fixed
 from peachpick.campaign.policies.policy import Scene
 from peachpick.campaign.refusal import Refusal
+from peachpick.data.arrays import Ints
 from peachpick.errors import InputError
 
 

@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 
-from peachpick.aggregation.coded import Ints
 from peachpick.campaign.checks import number
 from peachpick.campaign.forest import Forest, features, train_forest
 from peachpick.campaign.ledger import Worker
@@ -21,6 +20,7 @@ from peachpick.campaign.policies.entry import Entry
 from peachpick.campaign.policies.first_task import FirstTask
 from peachpick.campaign.policies.policy import Scene
 from peachpick.campaign.refusal import Refusal
+from peachpick.data.arrays import Ints
 from peachpick.errors import InputError
 
 LOW_ESTIMATE = "An answer's estimated score was too low."

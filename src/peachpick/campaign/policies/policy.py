@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from peachpick.aggregation.coded import Ints
 from peachpick.campaign.ledger import Ledger, Worker
 from peachpick.campaign.refusal import Refusal
+from peachpick.data.arrays import Ints
 
 if TYPE_CHECKING:
     from peachpick.aggregation.result import Result

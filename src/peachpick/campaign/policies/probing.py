@@ -7,7 +7,6 @@ Targeting: the rest of the job goes to the k workers online whom that model rank
 import numpy as np
 import polars as pl
 
-from peachpick.aggregation.coded import Ints
 from peachpick.campaign.checks import whole_number
 from peachpick.campaign.ledger import Worker
 from peachpick.campaign.policies.fixed import Fixed
@@ -16,6 +15,7 @@ from peachpick.campaign.policies.top_k import TopK
 from peachpick.campaign.priors import Priors
 from peachpick.campaign.refusal import Refusal
 from peachpick.campaign.stored import as_history
+from peachpick.data.arrays import Ints
 
 
 class Probing(TopK):

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
-from peachpick.aggregation.coded import Ints
 from peachpick.campaign.checks import whole_number
 from peachpick.campaign.ledger import Worker
 from peachpick.campaign.policies.entry import Entry, Screened, skill_test_tasks
 from peachpick.campaign.policies.policy import Scene
 from peachpick.campaign.refusal import Refusal
+from peachpick.data.arrays import Ints
 from peachpick.errors import InputError
 
 

@@ -5,13 +5,13 @@ Online are those in the campaign's `workers` table and those who have asked, unt
 
 import heapq
 
-from peachpick.aggregation.coded import Ints
 from peachpick.campaign.checks import whole_number
 from peachpick.campaign.ledger import Worker
 from peachpick.campaign.policies.fixed import Fixed
 from peachpick.campaign.policies.policy import Scene
 from peachpick.campaign.priors import Priors
 from peachpick.campaign.refusal import Refusal
+from peachpick.data.arrays import Ints
 from peachpick.errors import InputError
 
 

@@ -7,8 +7,9 @@ from typing import Any
 
 import polars as pl
 
-from peachpick.contexts.parallel import Progress, Runner
+from peachpick.contexts.parallel import Runner
 from peachpick.data.history import History
+from peachpick.data.progress import Progress
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from peachpick.aggregation.coded import UNKNOWN, Coded, Floats, Ints, encode
+from peachpick.aggregation.coded import UNKNOWN, Coded, encode
 from peachpick.aggregation.methods import METHODS
+from peachpick.data.arrays import Floats, Ints
 from peachpick.data.history import History, Tables
 from peachpick.errors import InputError
 from peachpick.lab.thinning import choices_of

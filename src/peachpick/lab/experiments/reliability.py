@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from peachpick.aggregation.coded import Ints
+from peachpick.data.arrays import Ints
 from peachpick.errors import InputError
 from peachpick.lab.experiments.outcome import Claim, Outcome, Plot, Trial, mean_of, points
 from peachpick.lab.experiments.panel import AGGREGATORS, Panel, aggregated_accuracy, panel_of

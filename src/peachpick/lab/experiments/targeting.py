@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from peachpick.aggregation.coded import Floats, Ints
+from peachpick.data.arrays import Floats, Ints
 from peachpick.data.history import NOT_PROFILE, History, Tables
 from peachpick.errors import InputError
 from peachpick.lab.experiments.panel import Panel, Pick, aggregated_accuracy, panel_of
