@@ -191,6 +191,13 @@ def test_the_order_of_rows_changes_nothing(topical, model, botany):
     assert_frame_equal(shuffled.lift, model.lift)
 
 
+def test_an_aggregation_at_hand_is_not_fitted_again(topical, botany, monkeypatch):
+    history = topical.with_tables(tasks=topical.tables.tasks.reverse().with_columns(truth=pl.lit(None, pl.String)))
+    expected, result = pp.learn(history, folds=0), pp.aggregate(history)
+    monkeypatch.setattr("peachpick.selection.study.aggregate", None)
+    assert_frame_equal(pp.learn(result, folds=0).select(botany), expected.select(botany))
+
+
 def test_texts_replace_jobs_that_are_mere_batches(topical):
     tasks = topical.tables.tasks
     batched = pp.learn(topical.with_tables(tasks=tasks.with_columns(job=pl.col("task").str.tail(1))), folds=0)

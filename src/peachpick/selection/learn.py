@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from peachpick.aggregation.result import Result
 from peachpick.data.progress import Progress
 from peachpick.data.reading import Source, read
 from peachpick.selection.model import Model
@@ -10,7 +11,7 @@ from peachpick.selection.study import study
 
 
 def learn(
-    source: Source,
+    source: Source | Result,
     method: str = "auto",
     *,
     group_by: str = "auto",
@@ -27,6 +28,8 @@ def learn(
 ) -> Model:
     """Learn a model that picks workers, from a history or anything that `read` takes.
 
+    Given what `aggregate` returned, it learns from that history and that judgement of the answers, with no second fit.
+
     method: auto, blind (auto without contexts), caws, probing, screening, approval or random.
     group_by: what makes a context: job, text, none, or auto to let the history decide.
     vectorizer, algorithm, clusters: how texts are clustered, as in `cluster`.
@@ -41,5 +44,5 @@ def learn(
     settings = Settings(
         method, group_by, vectorizer, algorithm, clusters, regressor, significance, probes, ignored, folds, seed
     )
-    history = read(source)
-    return Model(study(history, settings, progress, None), history.library)
+    history, judged = (source.history, source.tables.judgement) if isinstance(source, Result) else (read(source), None)
+    return Model(study(history, settings, progress, judged=judged), history.library)

@@ -25,7 +25,13 @@ from peachpick.selection.repeats import marks_of, repeated
 from peachpick.selection.settings import Settings
 
 
-def study(history: History, settings: Settings, progress: Progress | None, earlier: Knowledge | None) -> Knowledge:
+def study(
+    history: History,
+    settings: Settings,
+    progress: Progress | None,
+    earlier: Knowledge | None = None,
+    judged: Judgement | None = None,
+) -> Knowledge:
     method = choose("selection method", settings.method, METHODS)
     steps = iter(range(1, total := 4 + settings.folds))
 
@@ -50,7 +56,8 @@ def study(history: History, settings: Settings, progress: Progress | None, earli
     answers = answers.with_columns(unseen=unseen, who=places(answers["worker"], profiles["worker"]))
     answers = answers.join(rows, on=key, maintain_order="left")
     history = history.with_tables(answers=answers.drop("unseen", "who", "row"), tasks=tasks)
-    record = _record(answers, aggregate(history, seed=settings.seed).tables.judgement, tasks, len(profiles))
+    judged = judged or aggregate(history, seed=settings.seed).tables.judgement
+    record = _record(answers, judged, tasks, len(profiles))
     advance()
 
     atlas, context = chart(tasks, record, settings, method.groups_by, earlier.atlas if earlier else None)
