@@ -11,7 +11,8 @@ import numpy as np
 
 from benchmarks.label_quality import REAL
 from benchmarks.word_tags import hidden
-from peachpick.aggregation.coded import UNKNOWN, encode
+from peachpick.aggregation.coded import UNKNOWN
+from peachpick.aggregation.encoding import encode
 from peachpick.aggregation.methods import METHODS
 from peachpick.lab.synthetic import crowd
 

@@ -8,7 +8,8 @@ from polars.testing import assert_frame_equal
 
 import peachpick as pp
 from peachpick.aggregation import cells, matrices, raykar
-from peachpick.aggregation.coded import Coded, encode
+from peachpick.aggregation.coded import Coded
+from peachpick.aggregation.encoding import encode
 from peachpick.aggregation.methods import METHODS
 
 pytestmark = pytest.mark.filterwarnings("ignore:::crowdkit", "ignore:The copy keyword")

@@ -153,7 +153,7 @@ def test_a_model_s_prior_settles_a_tie(table):
 
 
 def test_free_text_taken_for_choices_is_refused_quickly():
-    from peachpick.aggregation.coded import encode
+    from peachpick.aggregation.encoding import encode
 
     tasks = pl.DataFrame(
         {"task": range(30_000), "options": None, "truth": None}, schema_overrides={"options": pl.String}

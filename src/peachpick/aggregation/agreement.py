@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 
 from peachpick.aggregation.batch import Batch, batches
-from peachpick.aggregation.coded import Coded, compact, encode_labels
+from peachpick.aggregation.coded import Coded, compact
+from peachpick.aggregation.encoding import encode_labels
 from peachpick.data.arrays import Floats, Ints
 from peachpick.data.columns import counted
 from peachpick.data.history import History

@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from peachpick.aggregation.coded import rows_in
 from peachpick.aggregation.crowd.fit import WorkerPrior
-from peachpick.data.arrays import Floats, Ints
+from peachpick.aggregation.encoding import rows_in
+from peachpick.data.arrays import Bools, Floats, Ints
 from peachpick.data.history import History
 from peachpick.data.kinds import KINDS, Kind, split
 
@@ -100,7 +99,7 @@ class Judgement:
 class Verdict:
     label: pl.Series  # (tasks,) as text; null where there is neither an answer nor gold
     confidence: Floats
-    tie: NDArray[np.bool_]
+    tie: Bools
     judge: Callable[[], Judgement]  # costly, so left until somebody asks
     converged: bool = True
     options: list[list[str]] | None = None  # the next three are for kinds whose answer is one option

@@ -4,15 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import polars as pl
-from numpy.typing import NDArray
 
-from peachpick.data.arrays import Floats, Ints
-from peachpick.data.kinds import split
-from peachpick.errors import InputError
+from peachpick.data.arrays import Bools, Floats, Ints
 
 UNKNOWN = -1
-MOST_CELLS = 500_000_000  # tasks times options: 2 GB of probabilities
 TASKS_PER_OPTION = 5
 
 
@@ -41,7 +36,7 @@ class Coded:
         return self.set_sizes[self.option_set]
 
     @cached_property
-    def rare(self) -> NDArray[np.bool_]:
+    def rare(self) -> Bools:
         """(option sets,) those, among several, with too few tasks to show how their options are confused."""
         tasks = np.bincount(self.option_set, minlength=len(self.set_sizes))
         return (tasks < TASKS_PER_OPTION * self.set_sizes) & (np.count_nonzero(tasks) > 1)
@@ -55,70 +50,6 @@ class Fit:
     converged: bool = True
 
 
-def encode(answers: pl.DataFrame, tasks: pl.DataFrame, workers: pl.DataFrame) -> tuple[Coded, list[list[str]]]:
-    """Code tasks and workers by their rows, and return each option set's spellings too."""
-    key = ["task", "question"] if "question" in answers.columns and "question" in tasks.columns else ["task"]
-    task, worker = rows_in(tasks, answers, key), rows_in(workers, answers, ["worker"])
-    return encode_labels(task, worker, answers["label"], tasks, len(workers))
-
-
-def rows_in(table: pl.DataFrame, answers: pl.DataFrame, key: list[str]) -> Ints:
-    """Each answer's row in a table of tasks or of workers."""
-    rows, wanted = table.select(key), answers.select(key)
-    if (
-        rows.dtypes == wanted.dtypes == [pl.String]
-        and not (hashed := rows.select(pl.all().hash())).is_duplicated().any()
-    ):
-        rows, wanted = hashed, wanted.select(pl.all().hash())  # integers join twice as fast as texts
-    rows = rows.with_columns(row=pl.int_range(pl.len(), dtype=pl.Int32))
-    return (
-        wanted.join(rows, on=key, how="left", nulls_equal=True, maintain_order="left")["row"]
-        .fill_null(UNKNOWN)
-        .to_numpy()
-    )
-
-
-def encode_labels(
-    task: Ints, worker: Ints, label: pl.Series, tasks: pl.DataFrame, n_workers: int
-) -> tuple[Coded, list[list[str]]]:
-    """Finish the coding of answers whose tasks and workers have their numbers."""
-    truth = tasks["truth"].cast(pl.String)
-    gold = np.flatnonzero(truth.is_not_null().to_numpy())
-    given = pl.concat([label.cast(pl.String), truth.drop_nulls()]).to_frame("label")
-    spellings = given.unique()
-    job, question, kind = (pl.col(x) if x in tasks else pl.lit(None, pl.String) for x in ("job", "question", "kind"))
-    describing = tasks.select(
-        "options",
-        job=pl.when(pl.col("options").is_null()).then(job),
-        question=question,
-        scale=pl.when(kind == "scale").then(1),
-    )
-    alike = all(not column.count() for column in describing)
-    groups = describing.head(1) if alike else describing.unique().sort(pl.all())
-    group = np.zeros(len(tasks), np.int32) if alike else rows_in(groups, describing, groups.columns)
-
-    # The rest is done once for each label that occurs in a group of like tasks, not once for each answer.
-    size, keys = max(len(spellings), 1), rows_in(spellings, given, ["label"])
-    if len(groups) > 1:
-        keys = group[np.r_[task, gold]].astype(np.int64) * size + keys
-    used, use = compact(keys)
-    uses = list(zip((used // size).tolist(), spellings["label"].gather(used % size), strict=True))
-    set_of_group, options = _option_sets(groups, uses)
-    places = [{spelling: code for code, spelling in enumerate(labels)} for labels in options]
-    codes = np.array([places[set_of_group[at]].get(spelling, UNKNOWN) for at, spelling in uses], np.int32).take(use)
-
-    known = np.full(len(tasks), UNKNOWN, np.int32)
-    known[gold] = codes[len(task) :]
-    sizes = np.array([max(len(labels), 1) for labels in options], int)
-    coded = Coded(task, worker, codes[: len(task)], np.array(set_of_group, np.int32)[group], sizes, known, n_workers)
-    if coded.n_tasks * coded.width > MOST_CELLS:
-        raise InputError(
-            f"{coded.n_tasks:,} tasks with {coded.width:,} different labels are too many to treat as choices. "
-            "If the answers are numbers or free text, set the tasks' kind to number or text."
-        )
-    return coded, options
-
-
 def compact(keys: Ints) -> tuple[Ints, Ints]:
     """The distinct keys in order, and each key's place among them. Dense keys need no sort."""
     if keys.max(initial=0) > 4 * len(keys):
@@ -129,40 +60,7 @@ def compact(keys: Ints) -> tuple[Ints, Ints]:
     return np.flatnonzero(present), (np.cumsum(present, dtype=np.int32) - 1).take(keys)
 
 
-def _option_sets(groups: pl.DataFrame, uses: list[tuple[int, str]]) -> tuple[list[int], list[list[str]]]:
-    """Number the option sets: one for the same options of the same question, in any order unless they are a scale.
-
-    Where no options are declared they are the labels seen, in the job and in the jobs that share a label with it.
-    """
-    cells, questions = groups["options"].to_list(), groups["question"].to_list()
-    seen: dict[int, set[str]] = {at: set() for at, cell in enumerate(cells) if cell is None}
-    for at, spelling in uses:
-        if at in seen:
-            seen[at].add(spelling)
-    pools: dict[object, list[set[str]]] = {}
-    for at, labels in seen.items():
-        others = pools.get(questions[at], [])
-        joined = labels.union(*(pool for pool in others if pool & labels))
-        pools[questions[at]] = [*(pool for pool in others if pool and not pool & labels), joined]
-
-    numbers: dict[object, int] = {}
-    set_of_group: list[int] = []
-    options: list[list[str]] = []
-    for at, (cell, question, scale) in enumerate(zip(cells, questions, groups["scale"], strict=True)):
-        if cell is None:
-            spellings = in_order(next(pool for pool in pools[question] if seen[at] <= pool))
-        else:
-            spellings = split(cell)
-        set_of_group.append(
-            numbers.setdefault((question, tuple(spellings) if scale else frozenset(spellings)), len(options))
-        )
-        if len(numbers) > len(options):
-            options.append(spellings)
-    return set_of_group, options
-
-
-def in_order(labels: set[str]) -> list[str]:
-    """Numbers go by size, so that an undeclared scale from 1 to 10 is in order."""
-    texts = pl.Series(sorted(labels), dtype=pl.String)
-    numbers = texts.cast(pl.Float64, strict=False)
-    return (texts if numbers.has_nulls() else texts.gather(np.argsort(numbers.to_numpy(), kind="stable"))).to_list()
+def runs(length: Ints) -> tuple[Ints, Ints]:
+    """For runs of these lengths laid end to end: each element's run, and its place in it."""
+    run = np.repeat(np.arange(len(length)), length)
+    return run, np.arange(len(run)) - (length.cumsum() - length)[run]

@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 
 from peachpick.aggregation.batch import Batch
-from peachpick.aggregation.coded import UNKNOWN, rows_in
+from peachpick.aggregation.coded import UNKNOWN
 from peachpick.aggregation.crowd.fit import WorkerPrior
+from peachpick.aggregation.encoding import rows_in
 from peachpick.data.frames import Table, to_polars
 from peachpick.data.history import History
 from peachpick.data.kinds import KINDS

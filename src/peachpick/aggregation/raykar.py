@@ -10,12 +10,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from peachpick.aggregation.cells import TINY, Cells
 from peachpick.aggregation.coded import UNKNOWN, Coded, Fit
 from peachpick.aggregation.dawid_skene import fit_matrices
-from peachpick.data.arrays import Floats
+from peachpick.data.arrays import Bools, Floats
 
 CLASS_PRIOR = 1.0  # in tasks' worth: Beta(2, 2) on the prevalence
 
@@ -60,8 +59,8 @@ def _classifier(cells: Cells, features: Any) -> Callable[[Floats], Floats]:
 
 
 def fit_marks(
-    marked: NDArray[np.bool_],
-    answered: NDArray[np.bool_],
+    marked: Bools,
+    answered: Bools,
     weight: Floats,
     prior: tuple[float, float] = (2.0, 1.5),
     iterations: int = 100,

@@ -2,11 +2,10 @@
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 from scipy.special import betaincinv
 
 from peachpick.aggregation.batch import Judgement
-from peachpick.data.arrays import Floats, Ints
+from peachpick.data.arrays import Bools, Floats, Ints
 
 LEVEL = 0.95
 MOST_POOLING = 10.0  # in answers' worth: however alike the crowd looks, one worker may be unlike it
@@ -15,7 +14,7 @@ LEAST_JUDGED = 5
 LEAST_MARGIN = 0.02
 
 
-def accuracies(worker: Ints, n_workers: int, judged: Judgement, on_gold: NDArray[np.bool_]) -> pl.DataFrame:
+def accuracies(worker: Ints, n_workers: int, judged: Judgement, on_gold: Bools) -> pl.DataFrame:
     """Each worker's accuracy, drawn toward the crowd's while she has few answers, with a Beta interval.
 
     An answer counts in full only where the truth is certain. Doubt about it takes away information (Louis 1982),
@@ -53,7 +52,7 @@ def beats_luck(judged: Judgement) -> bool:
     return bool(len(margin) and margin.mean() > max(LEAST_MARGIN, 2 * margin.std() / np.sqrt(len(margin))))
 
 
-def spammers(worker: Ints, n_workers: int, judged: Judgement) -> NDArray[np.bool_]:
+def spammers(worker: Ints, n_workers: int, judged: Judgement) -> Bools:
     """Those who beat luck by under a quarter of the crowd's margin, and surely by less than the crowd.
 
     Luck is what her own answers would score on tasks picked at random, so always giving the commonest label gains

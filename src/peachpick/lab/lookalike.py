@@ -12,8 +12,9 @@ import numpy as np
 import polars as pl
 from scipy.special import expit, log_expit
 
-from peachpick.aggregation.coded import UNKNOWN, Coded, encode
+from peachpick.aggregation.coded import UNKNOWN, Coded
 from peachpick.aggregation.crowd.fit import fit
+from peachpick.aggregation.encoding import encode
 from peachpick.data.arrays import Floats, Ints
 from peachpick.data.history import History, Tables
 from peachpick.data.kinds import join

@@ -8,11 +8,11 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from peachpick.aggregation.batch import Batch, Judgement, Verdict
 from peachpick.aggregation.crowd.bloc import members, stands_out
 from peachpick.aggregation.kinds import partial_credit
+from peachpick.data.arrays import Bools
 
 # Taggers who mark nothing are weighed word by word by their own model.
 KINDS_WITH_BLOCS = {"number", "text", "path", "boxes", "multiple"}
@@ -44,7 +44,7 @@ def decide_without_bloc(batch: Batch, decide: Callable[[Batch], Verdict]) -> Ver
     return replace(verdict, confidence=confidence, judge=judge)
 
 
-def _blind(batch: Batch) -> NDArray[np.bool_]:
+def _blind(batch: Batch) -> Bools:
     """Which answers come from a bloc. Each question is judged apart."""
     blind, n = np.zeros(len(batch.task), bool), batch.n_human
     question = batch.tasks["question"].gather(batch.task[:n]) if "question" in batch.tasks else None

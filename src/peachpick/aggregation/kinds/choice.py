@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from peachpick.aggregation.batch import Batch, Judgement, Verdict
-from peachpick.aggregation.coded import UNKNOWN, Coded, Fit, encode_labels
+from peachpick.aggregation.coded import UNKNOWN, Coded, Fit
 from peachpick.aggregation.crowd import fit as crowd
 from peachpick.aggregation.crowd.skill import usual_accuracy
+from peachpick.aggregation.encoding import encode_labels
 from peachpick.aggregation.methods import run
-from peachpick.data.arrays import Floats, Ints
+from peachpick.data.arrays import Bools, Floats, Ints
 from peachpick.data.kinds import join
 from peachpick.errors import InputError
 
@@ -100,7 +100,7 @@ def verdict(
     return Verdict(label, confidence, tie, judge, fit.converged, options, coded.option_set, fit.posterior)
 
 
-def most_likely(posterior: Floats, coded: Coded) -> tuple[Ints, NDArray[np.bool_]]:
+def most_likely(posterior: Floats, coded: Coded) -> tuple[Ints, Bools]:
     """Each task's label, and whether it is tied. A tie goes to the option given most often, then to the first."""
     top = posterior >= posterior.max(axis=1, keepdims=True) - CLOSE
     best, tie = top.argmax(axis=1), top.sum(axis=1) > 1

@@ -7,14 +7,13 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 from scipy.special import expit
 
 from peachpick.aggregation.batch import Batch, Judgement, Verdict
 from peachpick.aggregation.coded import UNKNOWN, Coded, Fit
 from peachpick.aggregation.crowd.bloc import bloc_answers
 from peachpick.aggregation.kinds import choice
-from peachpick.data.arrays import Floats, Ints
+from peachpick.data.arrays import Bools, Floats, Ints
 from peachpick.errors import InputError
 
 PRIOR_RIGHT, PRIOR_WRONG = 3.0, 1.0
@@ -80,7 +79,7 @@ def _fit(
     return replace(verdict, judge=judge), strength
 
 
-def _one_sided(batch: Batch, coded: Coded, options: list[list[str]]) -> NDArray[np.bool_]:
+def _one_sided(batch: Batch, coded: Coded, options: list[list[str]]) -> Bools:
     """The answers of a bloc that always takes the item on one side, as the tasks list them."""
     listed = zip(batch.options, coded.option_set.tolist(), strict=True)
     swapped = np.array([bool(shown) and shown[0] != options[at][0] for shown, at in listed])

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from peachpick.aggregation.batch import Batch, Judgement, Verdict
-from peachpick.data.arrays import Floats
+from peachpick.data.arrays import Bools, Floats, Ints
 
 LUCKY_DRAWS = 4
 Labels = Sequence[Any]  # parsed; None where there is none
@@ -18,7 +17,7 @@ def verdict(
     batch: Batch,
     labels: Labels,
     confidence: Floats,
-    tie: NDArray[np.bool_],
+    tie: Bools,
     judge: Callable[[Labels], tuple[Floats, Floats]],
 ) -> Verdict:
     """`judge(labels)` gives each answer's score against the other answers, and its likely score against the truth."""
@@ -50,7 +49,7 @@ def judge_by_others(batch: Batch, labels: Labels, others: Labels) -> tuple[Float
     return score, (score + scores(batch, [labels[task] for task in batch.task.tolist()])) / 2
 
 
-def expected_f1(task: NDArray[np.integer], chance: Floats, kept: NDArray[np.bool_], n_tasks: int) -> Floats:
+def expected_f1(task: Ints, chance: Floats, kept: Bools, n_tasks: int) -> Floats:
     """For each task, about what F1 its kept parts will score, given each part's chance of being true."""
     hits, size, true = (np.bincount(task, values, n_tasks) for values in (chance * kept, kept, chance))
     return np.where(size > 0, 2 * hits / np.maximum(size + true, 1), np.exp(-true))

@@ -4,9 +4,10 @@ import numpy as np
 import polars as pl
 
 from peachpick.aggregation.batch import Batch, Verdict
+from peachpick.aggregation.coded import runs
 from peachpick.aggregation.kinds import partial_credit
 from peachpick.aggregation.kinds.choice import CLOSE
-from peachpick.aggregation.kinds.words import Words, spread
+from peachpick.aggregation.kinds.words import Words
 from peachpick.data.arrays import Floats, Ints
 from peachpick.errors import InputError
 
@@ -32,7 +33,7 @@ def decide(batch: Batch) -> Verdict:
 
 
 def _tags(chance: Floats, length: Ints) -> list[frozenset[int]]:
-    text, place = spread(length)
+    text, place = runs(length)
     kept = np.flatnonzero(chance > 0.5 + CLOSE)
     tags: list[list[int]] = [[] for _ in length]
     for at, tag in zip(text[kept].tolist(), place[kept].tolist(), strict=True):

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from peachpick.aggregation.batch import Batch
-from peachpick.aggregation.coded import UNKNOWN, Coded
+from peachpick.aggregation.coded import UNKNOWN, Coded, runs
 from peachpick.aggregation.kinds import chain
 from peachpick.aggregation.kinds.choice import CLOSE
 from peachpick.aggregation.methods import keep_unchecked, run
-from peachpick.data.arrays import Floats, Ints
+from peachpick.data.arrays import Bools, Floats, Ints
 
 TEMPER = 0.6  # on the log-odds: real workers overlook the same words, which the chain ignores
 
@@ -23,13 +22,13 @@ class Words:
         self.batch = batch
         self.length = np.array([len(words) for words in spellings])
         self.start = self.length.cumsum() - self.length
-        self.owner, self.place = spread(self.length)
+        self.owner, self.place = runs(self.length)
         numbers: dict[str, int] = {}
         spelled = [numbers.setdefault(word, len(numbers)) if word else UNKNOWN for words in spellings for word in words]
         self._spelled = np.array(spelled, int)
         truth = _marked(gold, self.length)
         truth[batch.tasks["truth"].is_null().to_numpy()[self.owner]] = UNKNOWN
-        answer, place = spread(self.length[batch.task])
+        answer, place = runs(self.length[batch.task])
         word, said = self.start[batch.task[answer]] + place, _marked(marks, self.length[batch.task])
         one_set = np.zeros(len(truth), int)
         self._coded = Coded(word, batch.worker[answer], said, one_set, np.array([2]), truth, batch.n_workers)
@@ -45,7 +44,7 @@ class Words:
         else:
             self.chance = run(batch.method, self._coded, batch.settings_for(self.owner)).posterior[:, 1]
 
-    def ties(self) -> NDArray[np.bool_]:
+    def ties(self) -> Bools:
         return np.bincount(self.owner, np.abs(self.chance - 0.5) < CLOSE, len(self.length)) > 0
 
     def without_each(self) -> Floats:
@@ -54,12 +53,6 @@ class Words:
             return np.zeros(len(self._coded.label))
         fitted = self._chain or chain.fit(self._coded, self.place, self._spelled)
         return _tempered(fitted.without_each(self._coded, self.place[self._coded.task]))
-
-
-def spread(length: Ints) -> tuple[Ints, Ints]:
-    """For runs of these lengths laid end to end: each element's run, and its place in it."""
-    runs = np.repeat(np.arange(len(length)), length)
-    return runs, np.arange(len(runs)) - (length.cumsum() - length)[runs]
 
 
 def _marked(marks: Sequence[Sequence[int]], length: Ints) -> Ints:

@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from peachpick.aggregation.coded import UNKNOWN, Coded, encode
+from peachpick.aggregation.coded import UNKNOWN, Coded
+from peachpick.aggregation.encoding import encode
 from peachpick.aggregation.methods import METHODS
 from peachpick.data.arrays import Floats, Ints
 from peachpick.data.history import History, Tables
