@@ -1,9 +1,6 @@
 """Krippendorff's alpha and raw agreement, with each kind's own distance between answers."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import combinations
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,12 +8,13 @@ import polars as pl
 from peachpick.aggregation.batch import Batch, batches
 from peachpick.aggregation.coded import Coded, compact
 from peachpick.aggregation.encoding import encode_labels
+from peachpick.aggregation.likeness import likeness, partners
 from peachpick.data.arrays import Floats, Ints
 from peachpick.data.columns import counted
 from peachpick.data.history import History
 from peachpick.data.kinds import ONE_OPTION
 
-MOST_PAIRS_IN_TASK = 200
+MOST_PARTNERS = 20
 MOST_PAIRS_BY_CHANCE = 20_000
 
 
@@ -79,7 +77,7 @@ def _between_options(batch: Batch, paired: Ints) -> tuple[Floats, Floats, Floats
     sets, n_sets = coded.option_set[coded.task], len(coded.set_sizes)
     observed = _mismatch(coded.task, coded, coded.n_tasks)
     # Options that few tasks share have no base rates to go by, so chance is an even pick among them.
-    question = _questions(batch)
+    question = batch.question
     sets_asked = np.bincount(compact(question * n_sets + coded.option_set)[0] // n_sets)
     # Nor has a pair: the same two items have the same winner.
     rare = (coded.rare[coded.option_set] | (batch.name == "pair")) & (sets_asked[question] > 1)
@@ -94,12 +92,6 @@ def _between_options(batch: Batch, paired: Ints) -> tuple[Floats, Floats, Floats
         observed = np.where(scale, _spread(coded.task, rank, coded.n_tasks), observed)
         expected = np.where(scale, chance, expected)
     return raw, observed, expected
-
-
-def _questions(batch: Batch) -> Ints:
-    if "question" not in batch.tasks:
-        return np.zeros(len(batch.tasks), int)
-    return batch.tasks["question"].rank("dense").fill_null(0).to_numpy().astype(int)
 
 
 def _mismatch(group: Ints, coded: Coded, n_groups: int) -> Floats:
@@ -117,30 +109,28 @@ def _spread(group: Ints, values: Floats, n_groups: int) -> Floats:
 
 
 def _between_values(batch: Batch, paired: Ints) -> tuple[Floats, Floats, Floats]:
-    def score(one: int, other: int) -> float:
-        return batch.kind.score(batch.values[one], batch.values[other], ())
-
-    human = ([row for row in rows if row < batch.n_human] for rows in batch.by_task)
-    raw = np.array([_over_pairs(score, rows, MOST_PAIRS_IN_TASK) for rows in human])
-    question = _questions(batch)
+    one, other = partners(batch, batch.order[batch.order < batch.n_human], MOST_PARTNERS)
+    pairs, n = batch.task[one], len(batch.tasks)
+    raw = np.bincount(pairs, likeness(batch, one, other), n) / np.bincount(pairs, minlength=n).clip(1)
+    question = batch.question
     task, n_questions = batch.task[paired], question.max() + 1
     if batch.name == "number":
         values = np.array(batch.values)[paired]
         values /= np.abs(values).max() or 1
-        return raw, _spread(task, values, len(raw)), _spread(question[task], values, n_questions)[question]
-    paired = paired[batch.label[paired].arg_sort().to_numpy()]
+        return raw, _spread(task, values, n), _spread(question[task], values, n_questions)[question]
+    paired = paired[batch.spelling[paired].argsort()]
     asked = question[batch.task[paired]]
-    chance = [_over_pairs(score, paired[asked == at].tolist(), MOST_PAIRS_BY_CHANCE) for at in range(n_questions)]
-    return raw, 1 - raw, 1 - np.array(chance)[question]
+    chance = np.array([_by_chance(batch, paired[asked == at]) for at in range(n_questions)])
+    return raw, 1 - raw, 1 - chance[question]
 
 
-def _over_pairs(score: Callable[[int, int], float], rows: list[int], most: int) -> float:
-    """The mean score over all pairs, or over a fixed sample where there are more than `most`."""
+def _by_chance(batch: Batch, rows: Ints) -> float:
+    """The mean score over all pairs of these answers, or over a fixed sample where they are too many."""
     n = len(rows)
-    pairs: Any = combinations(range(n), 2)
-    if n * (n - 1) > 2 * most:
+    if n * (n - 1) <= 2 * MOST_PAIRS_BY_CHANCE:
+        one, other = np.triu_indices(n, 1)
+    else:
         rng = np.random.default_rng(0)
-        first = rng.integers(n, size=most)
-        pairs = zip(first.tolist(), ((first + rng.integers(1, n, most)) % n).tolist(), strict=True)
-    scores = [score(rows[one], rows[other]) for one, other in pairs]
-    return sum(scores) / len(scores) if scores else 1.0
+        one = rng.integers(n, size=MOST_PAIRS_BY_CHANCE)
+        other = (one + rng.integers(1, n, len(one))) % n
+    return float(likeness(batch, rows[one], rows[other]).mean()) if len(one) else 1.0

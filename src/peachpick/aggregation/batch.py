@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -41,32 +42,52 @@ class Batch:
         return len(self.task) - len(self.sureness)
 
     @cached_property
+    def spelling(self) -> Ints:
+        """(answers,) the label's place among the distinct ones, sorted."""
+        return self.label.rank("dense").to_numpy().astype(np.int64) - 1
+
+    @cached_property
+    def distinct_values(self) -> list[Any]:
+        return [self.kind.parse(cell) for cell in self.label.unique().sort()]
+
+    @cached_property
     def values(self) -> list[Any]:
-        return self._parsed(self.label)
+        return [self.distinct_values[at] for at in self.spelling.tolist()]
 
     @cached_property
     def truths(self) -> list[Any]:
-        return self._parsed(self.tasks["truth"])
+        values = {cell: self.kind.parse(cell) for cell in self.tasks["truth"].drop_nulls().unique()}
+        return [values.get(cell) for cell in self.tasks["truth"]]
+
+    @cached_property
+    def gold(self) -> Bools:
+        return self.tasks["truth"].is_not_null().to_numpy()
+
+    @cached_property
+    def question(self) -> Ints:
+        """(tasks,) a number for each question's name."""
+        if "question" not in self.tasks:
+            return np.zeros(len(self.tasks), int)
+        return self.tasks["question"].rank("dense").fill_null(0).to_numpy().astype(int)
 
     @cached_property
     def options(self) -> list[list[str]]:
         return [[] if cell is None else split(cell) for cell in self.tasks["options"]]
 
     @cached_property
+    def order(self) -> Ints:
+        """The answers by task and then by spelling, so that the order of rows decides nothing."""
+        return np.lexsort((self.spelling, self.task))
+
+    @cached_property
     def by_task(self) -> list[list[int]]:
-        """Each task's answers, in the order of their spellings, so that the order of rows decides nothing."""
-        order = pl.DataFrame({"task": self.task, "label": self.label}).select(pl.arg_sort_by("task", "label"))
-        rows, ends = order.to_series().to_list(), np.bincount(self.task, minlength=len(self.tasks)).cumsum().tolist()
-        return [rows[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+        rows, ends = self.order.tolist(), np.bincount(self.task, minlength=len(self.tasks)).cumsum().tolist()
+        return [rows[start:end] for start, end in pairwise([0, *ends])]
 
     def settings_for(self, task: Ints) -> dict[str, Any]:
         """The settings for questions made from parts of these tasks, each of which has its task's features."""
         features = self.settings.get("features")
         return self.settings if features is None else self.settings | {"features": features[task]}
-
-    def _parsed(self, cells: pl.Series) -> list[Any]:
-        values = {cell: self.kind.parse(cell) for cell in cells.drop_nulls().unique()}
-        return [values.get(cell) for cell in cells]
 
 
 def batches(history: History) -> list[Batch]:

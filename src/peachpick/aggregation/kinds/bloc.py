@@ -12,7 +12,7 @@ import polars as pl
 from peachpick.aggregation.batch import Batch, Judgement, Verdict
 from peachpick.aggregation.crowd.bloc import members, stands_out
 from peachpick.aggregation.kinds import partial_credit
-from peachpick.data.arrays import Bools
+from peachpick.data.arrays import Bools, Floats, Ints
 
 # Taggers who mark nothing are weighed word by word by their own model.
 KINDS_WITH_BLOCS = {"number", "text", "path", "boxes", "multiple"}
@@ -29,8 +29,8 @@ def decide_without_bloc(batch: Batch, decide: Callable[[Batch], Verdict]) -> Ver
         replace(batch, task=batch.task[heard], worker=batch.worker[heard], label=batch.label.filter(heard))
     )
     labels = [None if label is None else batch.kind.parse(label) for label in verdict.label]
-    score = partial_credit.scores(batch, [labels[task] for task in batch.task.tolist()])
-    abandoned &= batch.tasks["truth"].is_null().to_numpy()
+    score = partial_credit.scores_by_task(batch, labels)
+    abandoned &= ~batch.gold
     confidence = np.where(abandoned, score[~heard].mean(), verdict.confidence)
     score[abandoned[batch.task]] = np.nan
 
@@ -47,8 +47,7 @@ def decide_without_bloc(batch: Batch, decide: Callable[[Batch], Verdict]) -> Ver
 def _blind(batch: Batch) -> Bools:
     """Which answers come from a bloc. Each question is judged apart."""
     blind, n = np.zeros(len(batch.task), bool), batch.n_human
-    question = batch.tasks["question"].gather(batch.task[:n]) if "question" in batch.tasks else None
-    answers = batch.label[:n].to_frame("label").with_columns(question=question).with_row_index()
+    answers = pl.DataFrame({"label": batch.label[:n], "question": batch.question[batch.task[:n]]}).with_row_index()
     for asked in answers.partition_by("question"):
         rows = asked["index"].to_numpy()
         dissent = (asked["label"] != asked["label"].mode().min()).to_numpy()
@@ -58,7 +57,7 @@ def _blind(batch: Batch) -> Bools:
     return blind
 
 
-def _agreement_of_the_rest(batch: Batch, bloc: np.ndarray, rest: np.ndarray) -> np.ndarray:
+def _agreement_of_the_rest(batch: Batch, bloc: Ints, rest: Ints) -> Floats:
     """For some of the bloc's tasks: how much more alike two other answers to it are than answers to two tasks."""
     rest = rest[np.isin(batch.task[rest], batch.task[bloc])]
     given = pl.DataFrame({"task": batch.task[rest], "label": batch.label.gather(rest)})

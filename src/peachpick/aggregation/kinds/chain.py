@@ -75,19 +75,33 @@ def _by_spelling(belief: Floats, word: Ints) -> Floats:
 
 def sweep(evidence: Floats, place: Ints, first: Floats, moves: Floats) -> tuple[Floats, Floats]:
     """Forward-backward over all texts at once: each word's belief, and the expected count of each move."""
-    place = place % LONGEST
-    order = np.argsort(place, kind="stable")
-    steps = np.split(order, np.bincount(place, minlength=1).cumsum()[:-1])
-    likely = np.exp(evidence - evidence.max(axis=1, keepdims=True)) + 1e-100
-    forward, backward = likely.copy(), np.ones_like(likely)
-    forward[steps[0]] *= first
-    forward[steps[0]] /= forward[steps[0]].sum(axis=1, keepdims=True)
-    for at in steps[1:]:
-        reached = forward[at - 1] @ moves * likely[at]
-        total = reached.sum(axis=1, keepdims=True)
-        forward[at] = reached / total
-        likely[at] /= total
-    for at in steps[:0:-1]:
-        backward[at - 1] = (likely[at] * backward[at]) @ moves.T
-    inner = order[len(steps[0]) :]
-    return forward * backward, moves * (forward[inner - 1].T @ (likely * backward)[inner])
+    column, steps = _by_step(place % LONGEST)
+    likely = np.empty(evidence.shape[::-1])  # (states, words)
+    likely[:, column] = evidence.T
+    likely = np.exp(likely - likely.max(axis=0)) + 1e-100
+    forward, backward, counts = np.empty_like(likely), np.ones_like(likely), np.zeros_like(moves)
+    for before, now in steps:
+        reached = (first[:, None] if before is None else moves.T @ forward[:, before]) * likely[:, now]
+        total = reached.sum(axis=0)
+        forward[:, now] = reached / total
+        likely[:, now] /= total
+    for before, now in steps[:0:-1]:
+        ahead = likely[:, now] * backward[:, now]
+        backward[:, before] = moves @ ahead
+        counts += forward[:, before] @ ahead.T
+    return (forward * backward).take(column, axis=1).T, moves * counts
+
+
+def _by_step(place: Ints) -> tuple[Ints, list[tuple[slice | None, slice]]]:
+    """Lay out all first words, then all second words, and so on: each word's column, and each step's columns.
+
+    The longest texts come first, so the words before a step's are the first columns of the step before.
+    """
+    text, sizes = (place == 0).cumsum() - 1, np.bincount(place, minlength=1)
+    rank = np.argsort(np.argsort(-np.bincount(text), kind="stable"))
+    starts = sizes.cumsum() - sizes
+    steps = [
+        (slice(starts[at - 1], starts[at - 1] + size) if at else None, slice(starts[at], starts[at] + size))
+        for at, size in enumerate(sizes.tolist())
+    ]
+    return starts[place] + rank[text], steps

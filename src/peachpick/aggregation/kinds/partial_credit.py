@@ -21,7 +21,7 @@ def verdict(
     judge: Callable[[Labels], tuple[Floats, Floats]],
 ) -> Verdict:
     """`judge(labels)` gives each answer's score against the other answers, and its likely score against the truth."""
-    gold = batch.tasks["truth"].is_not_null().to_numpy()
+    gold = batch.gold
     labels = [label if truth is None else truth for label, truth in zip(labels, batch.truths, strict=True)]
     spelled = pl.Series("label", [None if label is None else batch.kind.format(label) for label in labels], pl.String)
     confidence = np.where(gold, 1.0, confidence)
@@ -29,7 +29,7 @@ def verdict(
     def judgement() -> Judgement:
         score, right = judge(labels)
         alone = np.bincount(batch.task)[batch.task] == 1
-        on_gold = scores(batch, [batch.truths[task] for task in batch.task.tolist()])
+        on_gold = scores_by_task(batch, batch.truths)
         score, right = (np.where(gold[batch.task], on_gold, np.where(alone, np.nan, x)) for x in (score, right))
         expected = confidence if batch.method == "auto" else np.where(gold, 1.0, np.nan)
         return Judgement(score, right, np.zeros(len(score)), luck(batch, spelled), expected)
@@ -43,10 +43,14 @@ def scores(batch: Batch, against: Labels) -> Floats:
     return np.array([np.nan if label is None else batch.kind.score(answer, label, ()) for answer, label in pairs])
 
 
+def scores_by_task(batch: Batch, labels: Labels) -> Floats:
+    return scores(batch, [labels[task] for task in batch.task.tolist()])
+
+
 def judge_by_others(batch: Batch, labels: Labels, others: Labels) -> tuple[Floats, Floats]:
     """The label flatters an answer, which helped to make it, and the others' errors count against it: meet halfway."""
     score = scores(batch, others)
-    return score, (score + scores(batch, [labels[task] for task in batch.task.tolist()])) / 2
+    return score, (score + scores_by_task(batch, labels)) / 2
 
 
 def expected_f1(task: Ints, chance: Floats, kept: Bools, n_tasks: int) -> Floats:
@@ -59,5 +63,5 @@ def luck(batch: Batch, labels: pl.Series) -> Floats:
     known = labels.drop_nulls().sort()
     places = [int((draw + 0.5) * len(known) / LUCKY_DRAWS) for draw in range(LUCKY_DRAWS)]
     drawn = [batch.kind.parse(known[place]) for place in places if len(known)]
-    totals = {value: sum(batch.kind.score(value, label, ()) for label in drawn) for value in set(batch.values)}
-    return np.array([totals[value] for value in batch.values]) / LUCKY_DRAWS
+    totals = [sum(batch.kind.score(value, label, ()) for label in drawn) for value in batch.distinct_values]
+    return np.array(totals)[batch.spelling] / LUCKY_DRAWS

@@ -1,10 +1,11 @@
 """Free text: take the answer nearest to all the others, then let them outvote it word by word."""
 
 from collections import defaultdict
+from collections.abc import Callable
+from functools import cache, partial
+from operator import itemgetter, mul
 
-import numpy as np
-from rapidfuzz.distance import Levenshtein
-from rapidfuzz.process import cdist
+from rapidfuzz.distance.Levenshtein import normalized_similarity, opcodes
 
 from peachpick.aggregation.batch import Batch, Verdict
 from peachpick.aggregation.kinds import consensus
@@ -12,37 +13,46 @@ from peachpick.data.kinds import plain_text
 
 
 def decide(batch: Batch) -> Verdict:
-    return consensus.decide(batch, merge)
+    return consensus.decide(batch, partial(merge, plain=cache(plain_text)))
 
 
-def merge(answers: list[str], weights: list[float]) -> str:
+def merge(answers: list[str], weights: list[float], plain: Callable[[str], str]) -> str:
     support: dict[str, float] = defaultdict(float)
     for answer, weight in zip(answers, weights, strict=True):
         support[answer] += weight
-    texts, weights = list(support), list(support.values())
-    plain = [plain_text(text) for text in texts]
-    nearness = cdist(plain, plain, scorer=Levenshtein.normalized_similarity, dtype=np.float64) @ weights
-    nearest = max(range(len(texts)), key=lambda at: (round(nearness[at], 6), round(weights[at], 6)))
-    mended = _vote_on_words(texts[nearest], texts, weights)
-    gain = np.dot([Levenshtein.normalized_similarity(plain_text(mended), text) for text in plain], weights)
-    return mended if gain > nearness[nearest] + 1e-6 else texts[nearest]
+    forms = [plain(text) for text in support]
+
+    def nearness(text: str) -> float:
+        return round(sum(map(mul, map(partial(normalized_similarity, plain(text)), forms), support.values())), 6)
+
+    near, _, nearest = max(
+        ((nearness(text), round(weight, 6), text) for text, weight in support.items()), key=itemgetter(0, 1)
+    )
+    mended = _vote_on_words(nearest, support, plain)
+    return mended if mended != nearest and nearness(mended) > near else nearest
 
 
-def _vote_on_words(backbone: str, texts: list[str], weights: list[float]) -> str:
+def _vote_on_words(backbone: str, support: dict[str, float], plain: Callable[[str], str]) -> str:
     """Line every text up with the backbone. Even places are the gaps between its words, and odd places its words."""
     words = backbone.split()
-    votes: list[dict[str, float]] = [defaultdict(float) for _ in range(2 * len(words) + 1)]
-    spelling: list[dict[str, str]] = [{} for _ in votes]
-    plain = [plain_text(word) for word in words]
-    for text, weight in [(backbone, 1e-9), *zip(texts, weights, strict=True)]:  # the backbone wins a tied vote
-        said, theirs = [""] * len(votes), text.split()
-        for edit in Levenshtein.opcodes(plain, [plain_text(word) for word in theirs]):
-            if edit.tag == "insert":
-                said[2 * edit.src_start] = " ".join(theirs[edit.dest_start : edit.dest_end])
-            elif edit.tag != "delete":
-                said[2 * edit.src_start + 1 : 2 * edit.src_end : 2] = theirs[edit.dest_start : edit.dest_end]
-        for place, word in enumerate(said):
-            votes[place][key := plain_text(word)] += weight
-            spelling[place].setdefault(key, word)
-    winners = (spelled[max(vote, key=vote.__getitem__)] for vote, spelled in zip(votes, spelling, strict=True))
-    return " ".join(filter(None, winners))
+    forms = list(map(plain, words))
+    dissent: dict[int, list[tuple[str, float]]] = defaultdict(list)
+    for text, weight in support.items():
+        theirs = text.split()
+        for edit, start, end, first, last in opcodes(forms, list(map(plain, theirs))).as_list():
+            if edit == "insert":
+                dissent[2 * start].append((" ".join(theirs[first:last]), weight))
+            elif edit != "equal":
+                for at, word in enumerate(theirs[first:last] or [""] * (end - start), start):
+                    dissent[2 * at + 1].append((word, weight))
+    said, total = [""] * (2 * len(words) + 1), sum(support.values())
+    said[1::2] = words
+    for place, others in dissent.items():
+        kept = total - sum(map(itemgetter(1), others)) + 1e-9  # the backbone wins a tied vote
+        if 2 * kept < total:
+            votes, spelling = {plain(said[place]): kept}, {plain(said[place]): said[place]}
+            for word, weight in others:
+                votes[plain(word)] = votes.get(plain(word), 0) + weight
+                spelling.setdefault(plain(word), word)
+            said[place] = spelling[max(votes, key=votes.__getitem__)]
+    return " ".join(filter(None, said))

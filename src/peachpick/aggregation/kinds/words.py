@@ -27,7 +27,7 @@ class Words:
         spelled = [numbers.setdefault(word, len(numbers)) if word else UNKNOWN for words in spellings for word in words]
         self._spelled = np.array(spelled, int)
         truth = _marked(gold, self.length)
-        truth[batch.tasks["truth"].is_null().to_numpy()[self.owner]] = UNKNOWN
+        truth[~batch.gold[self.owner]] = UNKNOWN
         answer, place = runs(self.length[batch.task])
         word, said = self.start[batch.task[answer]] + place, _marked(marks, self.length[batch.task])
         one_set = np.zeros(len(truth), int)
