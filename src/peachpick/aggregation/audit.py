@@ -3,15 +3,14 @@
 The interval rests on the draw alone and on no model of the workers, so it also holds where they all err together.
 """
 
-from bisect import bisect_left
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.special import betaincinv
 
+from peachpick.aggregation.audit_interval import interval
 from peachpick.aggregation.result import Result
 from peachpick.data.arguments import check_number, check_seed
 from peachpick.data.columns import counted
@@ -106,24 +105,6 @@ def audit(labels: Result | Table, checked: Table, *, level: float = 0.95) -> Aud
     mistakes = sample.select(*key, "label", "truth", score=score).filter(pl.col("score") < 1)
     mistakes = to_library(mistakes, _library(labels, checked))
     return Audit(float(score.mean()), low, high, level, len(score), skipped, len(table), mistakes)
-
-
-def interval(right: float, checked: int, skipped: int, total: int, level: float, exact: bool) -> tuple[float, float]:
-    """Bounds on the mean score of `total` labels: hypergeometric for right-or-wrong, else Clopper-Pearson's."""
-    drawn, tail = checked + skipped, (1 - level) / 2
-
-    def least(hits: float) -> float:
-        if exact:
-            from scipy.stats import hypergeom
-
-            def plausible(good: int) -> bool:
-                return bool(hypergeom.sf(round(hits) - 1, total, good, drawn) > tail)
-
-            return bisect_left(range(total + 1), True, key=plausible) / total
-        rest = float(betaincinv(hits, drawn - hits + 1, tail)) if hits > 0 else 0.0
-        return hits / total if drawn == total else max(rest, hits / total)
-
-    return least(right), 1 - least(checked - right)
 
 
 def _score(row: dict[str, Any]) -> float:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from peachpick.aggregation.result import Result
-from peachpick.aggregation.tables import SURE_ENOUGH
+from peachpick.aggregation.review import SURE_ENOUGH
 from peachpick.aggregation.workers import LEAST_JUDGED, beats_luck
 
 INVITE, UNDECIDED, DROP = "invite back", "no clear case", "do not invite"

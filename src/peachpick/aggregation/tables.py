@@ -7,15 +7,16 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from peachpick.aggregation import biases
 from peachpick.aggregation import workers as judging
 from peachpick.aggregation.agreement import disagreements, sum_up
 from peachpick.aggregation.batch import Batch, Judgement, Verdict
-from peachpick.data.arrays import Floats, Ints
+from peachpick.aggregation.review import to_review
+from peachpick.data.arrays import Ints
 from peachpick.data.history import History
 from peachpick.data.kinds import ONE_OPTION
 
 DIGITS = 10  # beyond these, a sum depends on the order of its terms
-SURE_ENOUGH = 0.9
 
 
 class ResultTables:
@@ -50,7 +51,7 @@ class ResultTables:
             spelled = pl.concat([spelled, verdict.label])
         told |= answers > 0
         if len(self._parts) > 1:
-            spelled = spelled.gather(np.argsort(np.concatenate([batch.task_rows for batch, verdict in self._parts])))
+            spelled = spelled.gather(np.argsort(np.concatenate([batch.task_rows for batch, _ in self._parts])))
         spelled = pl.select(label=pl.when(pl.Series(told)).then(spelled)).to_series()
         labels = self._tasks.select(self._key).with_columns(
             label=self._as_given(spelled),
@@ -109,17 +110,10 @@ class ResultTables:
         return not np.isnan(self.judgement.score).all()
 
     def _biases(self) -> pl.DataFrame:
-        """The option that each worker gives most in excess of the labels, and by what share of her answers."""
-        given = self.confusions.select("worker", "count", favours="answer")
-        due = self.confusions.select("worker", -pl.col("count"), favours="label")
-        excess = pl.concat([given, due], how="vertical_relaxed").group_by("worker", "favours")
-        table = excess.agg(excess=pl.col("count").sum(), given=pl.col("count").clip(0).sum())
-        table = table.with_columns(bias=pl.col("excess") / pl.col("given").sum().over("worker"))
-        table = table.sort("bias", "favours", descending=[True, False]).unique("worker", keep="first")
-        table = table.select("worker", pl.when(pl.col("bias") > 0).then("favours"), "bias")
+        table = biases.favourites(self.confusions)
         shift = np.full(len(self._task), np.nan)
         for batch, verdict in self._parts:
-            shift[batch.answer_rows] = _shifts(batch, verdict)
+            shift[batch.answer_rows] = biases.shifts(batch, verdict)
         if np.isnan(shift).all():
             return table
         shifts = self._answers.select("worker", shift=pl.Series(shift, nan_to_null=True)).group_by("worker").mean()
@@ -127,34 +121,17 @@ class ResultTables:
 
     @cached_property
     def confusions(self) -> pl.DataFrame:
-        row = ["worker", *self._key[1:], "label"]
-        pairs = self._answers.select(*row[:-1], label=self.labels["label"].gather(self._task), answer="label")
-        pairs = pairs.filter(self._tasks["kind"].is_in(ONE_OPTION).to_numpy()[self._task])
-        counts = pairs.group_by(*row, "answer").agg(count=pl.len().cast(pl.Int64))
-        return counts.with_columns(share=pl.col("count") / pl.col("count").sum().over(row)).sort(*row, "answer")
+        label = self.labels["label"].gather(self._task)
+        pairs = self._answers.select("worker", *self._key[1:], label=label, answer="label")
+        return biases.confusions(pairs.filter(self._tasks["kind"].is_in(ONE_OPTION).to_numpy()[self._task]))
 
     @cached_property
     def review(self) -> pl.DataFrame:
         expected = pl.Series(self.judgement.expected.round(DIGITS), nan_to_null=True)
-        gold, answers = self._tasks["truth"].is_not_null(), self.labels["answers"]
-        backing = np.bincount(self._task, np.nan_to_num(self.judgement.score), len(gold)) / answers.clip(1)
-        sure = pl.coalesce(expected, "confidence")
-        reason = (
-            pl.when(pl.col("label").is_null())
-            .then(pl.lit("unanswered"))
-            .when(gold)
-            .then(pl.when((answers >= 3) & (backing < 0.2)).then(pl.lit("the workers dispute the gold")))
-            .when("tie")
-            .then(pl.lit("tie"))
-            .when((answers == 1) & ((sure < SURE_ENOUGH) | (not self.checkable)))
-            .then(pl.lit("one answer"))
-            .when(sure < SURE_ENOUGH)
-            .then(pl.lit("low confidence"))
-        )
-        table = self.labels.with_columns(reason=reason, sure=pl.when(gold).then(backing).otherwise(sure))
-        if self._tasks["text"].is_not_null().any():
-            table = table.with_columns(self._tasks["text"])
-        return table.drop_nulls("reason").sort("sure", *self._key).drop("sure")
+        scores = np.bincount(self._task, np.nan_to_num(self.judgement.score), len(self._tasks))
+        backing = pl.Series(scores) / self.labels["answers"].clip(1)
+        table = to_review(self.labels, self._tasks, expected, backing, self.checkable)
+        return table.sort("sure", *self._key).drop("sure")
 
     @cached_property
     def disagreements(self) -> pl.DataFrame:
@@ -185,19 +162,5 @@ class ResultTables:
 
     @cached_property
     def ranking(self) -> pl.DataFrame:
-        rankings = [verdict.ranking for batch, verdict in self._parts if verdict.ranking is not None]
+        rankings = [verdict.ranking for _, verdict in self._parts if verdict.ranking is not None]
         return rankings[0] if rankings else pl.DataFrame(schema={"item": pl.String, "strength": pl.Float64})
-
-
-def _shifts(batch: Batch, verdict: Verdict) -> Floats:
-    """How far each answer lies above its label: in steps on a scale, and in its own units for a number."""
-    n = batch.n_human
-    task = batch.task[:n]
-    if batch.name == "number":
-        return np.array(batch.values[:n], float) - verdict.label.cast(pl.Float64).to_numpy()[task]
-    shift = np.full(n, np.nan)
-    if verdict.options is not None and verdict.option_set is not None:
-        on = np.flatnonzero((batch.tasks["kind"] == "scale").to_numpy()[task])
-        rows = zip(verdict.option_set[task[on]].tolist(), batch.label[on], verdict.label[task[on]], strict=True)
-        shift[on] = [verdict.options[at].index(answer) - verdict.options[at].index(label) for at, answer, label in rows]
-    return shift
