@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
+from peachpick.data.coding import first_rows
 from peachpick.data.columns import ROW, candidates, is_personal, left_open, listing, named, require, squeeze, usual
 from peachpick.data.grid import UNNAMED
 from peachpick.data.kinds import KINDS, join, split
@@ -33,8 +34,7 @@ def trimmed(cells: pl.Series) -> pl.Series:
 def clean_ids(name: str, table: pl.DataFrame, column: str) -> tuple[pl.DataFrame, pl.Series]:
     """The table with this column's ids trimmed and none missing, and the distinct ids."""
     cells = plain_column(table[column])
-    # Comparing 64-bit hashes is several times quicker than comparing texts.
-    ids = cells.gather(cells.hash().arg_unique())
+    ids = cells.gather(first_rows(cells))
     if cells.dtype == pl.String and len(ids):
         if (ids.str.strip_chars() != ids).any() or (ids == "").any() or (ids[0] or "").endswith(".0"):
             cells = trimmed(cells)

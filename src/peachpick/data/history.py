@@ -1,10 +1,13 @@
 """A history: answers, with what is known of their tasks and workers."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import polars as pl
 
+from peachpick.data.arrays import Ints
+from peachpick.data.coding import rows_in
 from peachpick.data.filters import Where, filtered
 from peachpick.data.frames import Frame, Library, to_library
 
@@ -27,6 +30,13 @@ class Tables(NamedTuple):
     answers: pl.DataFrame
     tasks: pl.DataFrame
     workers: pl.DataFrame
+
+
+class Rows(NamedTuple):
+    """Each answer's row in the table of tasks, and in that of workers."""
+
+    task: Ints
+    worker: Ints
 
 
 @dataclass(frozen=True)
@@ -52,6 +62,11 @@ class History:
     def key(self) -> list[str]:
         """The columns that join an answer to its row of the tasks."""
         return ["task", "question"] if "question" in self.tables.answers.columns else ["task"]
+
+    @cached_property
+    def rows(self) -> Rows:
+        answers, tasks, workers = self.tables
+        return Rows(rows_in(tasks, answers, self.key), rows_in(workers, answers, ["worker"]))
 
     def with_tables(self, **tables: pl.DataFrame) -> Self:
         return replace(self, tables=self.tables._replace(**tables))

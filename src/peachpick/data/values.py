@@ -1,6 +1,5 @@
 """Numbers, durations and times as spreadsheets and platforms spell them."""
 
-from collections.abc import Callable
 from datetime import timedelta
 
 import polars as pl
@@ -143,16 +142,3 @@ def _is_month_first(cells: pl.Series, usually: bool, mark: str) -> bool:
     if usually or mark == "." or (parts["1"] == parts["2"]).all():
         return usually
     raise Unreadable(cells, cells.is_not_null(), "may have the day or the month first. Write dates as 2024-12-31")
-
-
-def distinct_of(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """A column's distinct values, in order of appearance, and each row's place among them."""
-    distinct = cells.gather(cells.arg_unique())
-    index = distinct.alias("cell").to_frame().with_row_index()
-    rows = cells.alias("cell").to_frame().join(index, on="cell", how="left", nulls_equal=True, maintain_order="left")
-    return distinct, rows["index"]
-
-
-def each_distinct(cells: pl.Series, change: Callable[[str], str | None]) -> pl.Series:
-    distinct, places = distinct_of(cells)
-    return pl.Series([None if cell is None else change(cell) for cell in distinct], dtype=pl.String).gather(places)

@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from peachpick.data.catalogues import ANSWER_COLUMNS, TASK_COLUMNS, at_row, clean_workers, in_order, summarised, trimmed
+from peachpick.data.coding import distinct_of
 from peachpick.data.columns import ROW, is_personal, left_open, listing, named, plain_name, require, usual
 from peachpick.data.draft import Chosen, Draft
 from peachpick.data.kinds import NO_PARTS
@@ -15,7 +16,7 @@ from peachpick.data.labels import EMPTY
 from peachpick.data.platforms.inputs import media_of, named_by_content, text_of
 from peachpick.data.platforms.shapes import Unsupported, spelled
 from peachpick.data.records import parse_cell
-from peachpick.data.values import TIME, Unreadable, distinct_of, plain_column, times
+from peachpick.data.values import TIME, Unreadable, plain_column, times
 from peachpick.errors import InputError
 
 CONTROL_COLUMNS = ("from_name", "to_name", "control")  # where Label Studio wants a question's label

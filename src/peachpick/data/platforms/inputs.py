@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
+from peachpick.data.coding import each_distinct
 from peachpick.data.columns import squeeze, usual
-from peachpick.data.values import each_distinct
 
 _MEDIA = {"image": r"(?i)\.(jpe?g|png|gif|webp|bmp|tiff?)(\?\S*)?$", "audio": r"(?i)\.(mp3|wav|ogg|flac|m4a)(\?\S*)?$"}
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from peachpick.data.coding import distinct_of
 from peachpick.data.columns import ROW, left_open, listing, named, squeeze
 from peachpick.data.draft import Chosen, Draft
 from peachpick.data.grid import UNNAMED
@@ -15,7 +16,6 @@ from peachpick.data.guessing import FEW
 from peachpick.data.kinds import NO_PARTS
 from peachpick.data.platforms.export import Export, varying
 from peachpick.data.records import Record, as_text, objects, text_column, text_table
-from peachpick.data.values import distinct_of
 
 OUR_ID = "peachpick_task"  # a field of the tasks that we write, by which they are known when they come back
 _OWN = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "history")

@@ -6,11 +6,12 @@ from typing import Any
 
 import polars as pl
 
+from peachpick.data.coding import distinct_of
 from peachpick.data.columns import ROW, named
 from peachpick.data.draft import Chosen, Draft
 from peachpick.data.platforms.export import Export
 from peachpick.data.records import Record, parse_cell, text_table
-from peachpick.data.values import distinct_of, is_true
+from peachpick.data.values import is_true
 from peachpick.errors import InputError
 
 

@@ -1,0 +1,59 @@
+"""Cells to integers: their places among a column's distinct values, or their rows in another table.
+
+Cells are compared by 64-bit hashes, several times quicker than as texts. Of ten million different ids, two share a
+hash about three times in a million.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from peachpick.data.arrays import Ints
+
+ABSENT = -1
+_REMIX = np.uint64(0x9E3779B97F4A7C15)  # odd, so that different hashes stay different
+
+
+def _places(known: NDArray[np.uint64], wanted: NDArray[np.uint64]) -> Ints:
+    """Where each wanted hash stands among the known ones, which are distinct.
+
+    A table addressed by the hashes' first bits is three times as quick as a join. The few that lose their slot to
+    another go into a smaller table.
+    """
+    if not len(known) or not len(wanted):
+        return np.full(len(wanted), ABSENT, np.int32)
+    bits, rows = len(known).bit_length() + 2, np.arange(len(known), dtype=np.int32)
+    slots = (known >> np.uint64(64 - bits)).view(np.int64)
+    table = np.zeros(1 << bits, np.int32)
+    table[slots] = rows
+    found = table.take((wanted >> np.uint64(64 - bits)).view(np.int64))
+    losers, missed = np.flatnonzero(table.take(slots) != rows), np.flatnonzero(known.take(found) != wanted)
+    found[missed] = np.append(losers, ABSENT)[_places(known[losers] * _REMIX, wanted[missed] * _REMIX)]
+    return found
+
+
+def rows_in(table: pl.DataFrame, wanted: pl.DataFrame, key: Sequence[str]) -> Ints:
+    """For each wanted row, the row of the table that has its key, or ABSENT. The table holds each key once."""
+    table = table.select(key)
+    wanted = wanted.select(key).cast(table.schema, strict=False)
+    known, asked = (x.to_series().hash() if len(key) == 1 else x.hash_rows() for x in (table, wanted))
+    return _places(known.to_numpy(), asked.to_numpy())
+
+
+def first_rows(cells: pl.Series) -> pl.Series:
+    """Where each of a column's distinct values first stands."""
+    return cells.hash().arg_unique()
+
+
+def distinct_of(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """A column's distinct values, in order of appearance, and each row's place among them."""
+    hashes = cells.hash()
+    first = hashes.arg_unique()
+    return cells.gather(first), pl.Series(_places(hashes.gather(first).to_numpy(), hashes.to_numpy()))
+
+
+def each_distinct(cells: pl.Series, change: Callable[[str], str | None]) -> pl.Series:
+    distinct, places = distinct_of(cells)
+    return pl.Series([None if cell is None else change(cell) for cell in distinct], dtype=pl.String).gather(places)
