@@ -1,0 +1,16 @@
+from .aggregation.aggregate import aggregate as aggregate
+from .aggregation.audit import audit as audit
+from .aggregation.audit import draw_audit as draw_audit
+from .aggregation.result import Result as Result
+from .campaign.campaign import Campaign as Campaign
+from .contexts.cluster import cluster as cluster
+from .contexts.sample import sample as sample
+from .data.history import History as History
+from .data.reading import read as read
+from .errors import InputError as InputError
+from .lab.experiments.names import experiment as experiment
+from .lab.plan import plan as plan
+from .lab.replay import replay as replay
+from .report.report import write_report as write_report
+from .selection.learn import learn as learn
+from .selection.model import Model as Model
