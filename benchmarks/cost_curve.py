@@ -11,7 +11,7 @@ import polars as pl
 import vl_convert
 
 import peachpick as pp
-from benchmarks.replay_agreement import SETS, SHARED
+from benchmarks.real_data import DATA, STANDING, require
 from peachpick.report.page import PEACH, STONE, specification
 
 BUDGETS, RUNS = (1, 1.5, 2, 3, 4, 6), 3
@@ -19,10 +19,8 @@ NAMES = {"auto": "Peachpick's default", "fixed": "the same number for every task
 
 
 def main(path=None):
-    if not SHARED.is_dir():
-        print(f"Skipped: needs the real data in {SHARED}.")
-        return
-    replays = (pp.replay(SHARED / "data" / name, budgets=BUDGETS, runs=RUNS) for name in SETS)
+    require()
+    replays = (pp.replay(DATA / name, budgets=BUDGETS, runs=RUNS) for name in STANDING)
     curves = pl.concat(found.curve.select("policy", "budget", "cost", "accuracy") for found in replays)
     means = curves.group_by("policy", "budget").agg(pl.mean("cost", "accuracy")).sort("policy", "budget")
     for policy, budget, cost, accuracy in means.iter_rows():

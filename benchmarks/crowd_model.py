@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.label_quality import REAL
-from benchmarks.word_tags import hidden
+from benchmarks.real_data import DATA, hidden
 from peachpick.aggregation.coded import UNKNOWN
 from peachpick.aggregation.encoding import encode
 from peachpick.aggregation.methods import METHODS
 from peachpick.lab.synthetic import crowd
 
-OTHERS = [Path("../shared/data") / name for name in ("fpt", "viqt", "mmlu-students")]
+OTHERS = [DATA / name for name in ("fpt", "viqt", "mmlu-students")]
 DRAWS = 5
 
 

@@ -10,11 +10,10 @@ import numpy as np
 import polars as pl
 
 import peachpick as pp
-from benchmarks.word_tags import hidden
+from benchmarks.real_data import DATA, TWELVE, hidden
 from peachpick.aggregation.methods import METHODS
 
-NAMES = "bluebirds crowdtruth-medical entailment faces facts music polarity polarity-amt products trec weather-amt"
-REAL = [Path("../shared/data") / name for name in [*NAMES.split(), "web-search"]]
+REAL = [DATA / name for name in TWELVE]
 NAMED = [method for method in METHODS if method != "elice"]  # it needs gold, which is hidden
 LEAST_CHECKED = 10
 

@@ -7,20 +7,19 @@ a grid of settings, and those that no other beats are shown. The default's cost 
 
 import random
 from itertools import product
-from pathlib import Path
 from statistics import mean
 
 import numpy as np
 import polars as pl
 
 import peachpick as pp
+from benchmarks.real_data import DATA
 from peachpick.aggregation.raykar import fit_marks
 from peachpick.campaign.forest import train_forest
 from peachpick.data.kinds import KINDS, join
 from peachpick.lab.experiments.simulator import EM_STEPS
 from peachpick.lab.synthetic_tagging import SKILL_BETA, tagging_crowd
 
-DATA = Path("../shared/data")
 PAGE = 30  # of her tasks, in the order in which she did them; her gold ones are on every page
 GOLD_SHARE = 0.1
 WORDS = 240  # in each synthetic text

@@ -7,15 +7,13 @@ answers a task, so the right forecast is 3. Errors are forecast less replay, in 
 """
 
 import sys
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 import peachpick as pp
+from benchmarks.real_data import DATA, STANDING, require
 
-DATA = Path("../shared/data")
-SETS = ["bluebirds", "entailment", "faces", "music", "polarity-amt", "trec", "weather-amt", "web-search"]
 BUDGETS, PILOT_TASKS, PILOT_ANSWERS = [1, 2, 3], 100, 5
 
 
@@ -27,10 +25,8 @@ def pilots(history):
     return {"truth": pp.read(answers, tasks=tasks), "none": pp.read(answers, tasks=tasks.drop("truth"))}
 
 
-def main(names=SETS):
-    if not DATA.is_dir():
-        print(f"Skipped: needs the real data in {DATA}.")
-        return
+def main(names=STANDING):
+    require()
     print(f"{'':14}{'pilot':>6}{'target':>8}{'cost':>6}{'low':>6}{'high':>6}{'holds 3':>9}   errors")
     found = {"truth": [], "none": []}
     for name in names:
@@ -56,4 +52,4 @@ def main(names=SETS):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or SETS)
+    main(sys.argv[1:] or STANDING)

@@ -6,19 +6,13 @@ Both sides are means of a few random runs, so they agree when their gap lies wit
 """
 
 import sys
-from pathlib import Path
 
 import peachpick as pp
-
-SHARED = Path("../shared")
-SETS = ["bluebirds", "entailment", "faces", "music", "polarity-amt", "trec", "weather-amt", "web-search"]
+from benchmarks.real_data import DATA, STANDING, require
 
 
-def main(names=SETS):
-    if not SHARED.is_dir():
-        print(f"Skipped: needs the real data and the referee in {SHARED}.")
-        return
-    sys.path.insert(0, str(SHARED / "referee"))
+def main(names=STANDING):
+    require()
     import campaign as referee
     import market
     import sets
@@ -34,7 +28,7 @@ def main(names=SETS):
             if fee and name not in sets.baselines("recruited"):
                 continue
             theirs = referee.accuracy(sell, answers, truth, budget, runs, visit_fee=fee)
-            found = pp.replay(SHARED / "data" / name, "auto", budgets=budget, arrival=arrival, visit_fee=fee, runs=runs)
+            found = pp.replay(DATA / name, "auto", budgets=budget, arrival=arrival, visit_fee=fee, runs=runs)
             ours, low, high = found.curve.select("accuracy", "low", "high").row(0)
             inside, agree = (abs(theirs - ours) <= (high - ours) * factor for factor in (1, 2**0.5))
             print(
@@ -43,4 +37,4 @@ def main(names=SETS):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or SETS)
+    main(sys.argv[1:] or STANDING)

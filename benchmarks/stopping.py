@@ -3,22 +3,17 @@
 Each set's target is the accuracy of four answers a task. The budget, eight a task, is only a backstop.
 """
 
-import sys
-from pathlib import Path
 from statistics import mean
 
 import peachpick as pp
+from benchmarks.real_data import require
 
-REFEREE = Path("../shared/referee")
 RUNS = 3
 BACKSTOP = 8
 
 
 def main():
-    if not REFEREE.is_dir():
-        print("Skipped: needs the real data in ../shared.")
-        return
-    sys.path.insert(0, str(REFEREE))
+    require()
     import market
     import sets
 

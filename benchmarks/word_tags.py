@@ -7,22 +7,13 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 import peachpick as pp
+from benchmarks.real_data import DATA, hidden
 from peachpick.data.kinds import KINDS
 
 METHODS = {"majority": {}, "raykar": {"prior": (2.078, 1.843)}, "auto": {}}
-REAL = [Path("../shared/data") / name for name in ("ner-rodrigues", "pico-participants")]
-
-
-def hidden(folder):
-    """The history with its truth taken out, its ids replaced and its rows shuffled; and the truth."""
-    answers, tasks, _ = pp.read(folder).tables
-    alias = pl.col("task", "worker").hash(0).cast(pl.String)
-    answers = answers.with_columns(alias).sample(fraction=1, shuffle=True, seed=0)
-    tasks = tasks.with_columns(pl.col("task").hash(0).cast(pl.String)).sample(fraction=1, shuffle=True, seed=0)
-    return pp.read(answers, tasks=tasks.drop("truth")), tasks.select("task", "truth")
+REAL = [DATA / name for name in ("ner-rodrigues", "pico-participants")]
 
 
 def f1(labels, truth):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 import peachpick as pp
-from benchmarks import word_tags
+from benchmarks import real_data, word_tags
 from benchmarks.kind_crowds import ERRORS, crowd_of, mean_score
 from peachpick.aggregation.kinds import chain
 from peachpick.data.kinds import KINDS, join, split
@@ -226,7 +226,7 @@ def test_the_sweep_matches_enumeration():
 
 @pytest.mark.parametrize("name", ["ner-rodrigues", "pico-participants"])
 def test_word_tags_beat_word_by_word_methods_on_real_answers(shared, name):
-    history, truth = word_tags.hidden(shared / "data" / name)
+    history, truth = real_data.hidden(shared / "data" / name)
     f1 = {m: word_tags.f1(pp.aggregate(history, m, **s).labels, truth) for m, s in word_tags.METHODS.items()}
     assert (np.array(f1["auto"]) > np.maximum(f1["majority"], f1["raykar"])).all()
 
