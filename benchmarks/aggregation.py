@@ -1,6 +1,6 @@
 """Speed beside crowd-kit, from a pandas frame of strings to labels, on synthetic answers.
 
-python -m benchmarks.aggregation [command] [dawid-skene] [simple] [glad] [mace] [scale] [classes]
+python -m benchmarks.aggregation [command] [dawid-skene] [simple] [glad] [mace] [alpha] [scale] [classes]
 """
 
 import os
@@ -70,11 +70,13 @@ def dawid_skene():
 
 
 def simple():
-    from crowdkit.aggregation import MajorityVote, OneCoinDawidSkene
+    from crowdkit.aggregation import MajorityVote, OneCoinDawidSkene, Wawa
 
     frame, truth = crowd(1_000_000)
     peer = timed(lambda: MajorityVote().fit_predict(frame), truth)
     show("majority vote, 1,000,000 answers", ours(frame, truth, "majority"), peer)
+    peer = timed(lambda: Wawa().fit_predict(frame), truth)
+    show("weighted vote (Wawa), 1,000,000 answers", ours(frame, truth, "weighted"), peer)
     peer = timed(lambda: OneCoinDawidSkene(n_iter=ITERATIONS, tol=-np.inf).fit_predict(frame), truth)
     our = ours(frame, truth, "one-coin", iterations=ITERATIONS, tolerance=0)
     show(f"one-coin, 1,000,000 answers, {ITERATIONS} iterations", our, peer)
@@ -93,6 +95,19 @@ def mace():
     frame, truth = crowd(100_000, workers=500)
     peer = timed(lambda: MACE(n_restarts=1, n_iter=50).fit_predict(frame), truth)
     show("MACE, 100,000 answers, 1 start, 50 iterations", ours(frame, truth, "mace", iterations=50, tolerance=0), peer)
+
+
+def alpha():
+    from crowdkit.metrics.data import alpha_krippendorff
+
+    frame, _ = crowd(100_000, workers=500)
+    pp.aggregate(frame.head(5000), "majority")
+    times = [time.perf_counter()]
+    for work in (lambda: alpha_krippendorff(frame), lambda: pp.aggregate(frame, "majority").agreement.alpha):
+        print(f"{work():.6f}", end=" ")
+        times.append(time.perf_counter())
+    peer, our = np.diff(times)
+    print(f"alpha, 100,000 answers: crowd-kit {peer:.2f} s, ours {our:.3f} s: {peer / our:.1f} times faster")
 
 
 def alone(answers, classes, method):
@@ -147,6 +162,7 @@ CASES = {
     "simple": simple,
     "glad": glad,
     "mace": mace,
+    "alpha": alpha,
     "scale": lambda: sizes((1_000_000, 5), (10_000_000, 5)),
     "classes": lambda: sizes((200_000, 1000)),
 }

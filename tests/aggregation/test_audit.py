@@ -6,6 +6,7 @@ import pytest
 import peachpick as pp
 from benchmarks.audit_coverage import coverage
 from peachpick.aggregation.audit import audit, draw_audit
+from peachpick.lab.synthetic import crowd
 
 LABELS = pl.DataFrame({"task": range(50), "label": ["yes", "no"] * 25})
 
@@ -82,3 +83,20 @@ def test_the_command_from_answers_to_interval(run, simulate, accuracy, tmp_path,
         assert "overwritten" in run("audit", "labels.csv", "--out", out).err
     assert "not the answers" in run("audit", "answers.csv", "--out", "other.csv").err
     assert run("audit", "labels.csv").code == 2
+
+
+def test_a_sample_that_has_become_gold_is_refused():
+    history = crowd(300, 20, answers_per_task=3, seed=0)
+    truth = history.tasks.select("task", "truth")
+    before = pp.aggregate(history.answers)
+    checked = draw_audit(before, 40).drop("truth").join(truth, on="task")
+    assert audit(before, checked).checked == 40
+    after = pp.aggregate(pp.read(history.answers, tasks=checked.select("task", "truth")))
+    with pytest.raises(pp.InputError, match="agree with itself"):
+        audit(after, checked)
+    assert audit(after, draw_audit(after, 40, seed=1).drop("truth").join(truth, on="task")).checked == 40
+
+
+def test_a_flawless_sample_of_unanimous_labels_is_no_gold():
+    labels = pl.DataFrame({"task": range(100), "label": "a", "confidence": [0.6] + [1.0] * 99})
+    assert audit(labels, draw_audit(labels, 30).with_columns(truth=pl.lit("a"))).accuracy == 1

@@ -8,7 +8,9 @@ from polars.testing import assert_frame_equal
 import peachpick as pp
 from benchmarks import real_data, word_tags
 from benchmarks.kind_crowds import ERRORS, crowd_of, mean_score
+from peachpick.aggregation.batch import batches
 from peachpick.aggregation.kinds import chain
+from peachpick.aggregation.likeness import partners
 from peachpick.data.kinds import KINDS, join, split
 
 
@@ -295,3 +297,15 @@ def test_a_majority_that_always_takes_one_side_of_a_pair_decides_nothing(side):
     result = pp.aggregate(pp.read(answers, tasks=tasks, kind="pair"))
     assert (result.labels.sort("task")["label"] == pl.Series([f"i{max(pair)}" for pair in pairs])).mean() > 0.85
     assert not result.workers.filter(pl.col("worker") >= 12)["spammer"].any()
+
+
+@given(st.lists(st.integers(0, 30), min_size=1, max_size=5).filter(any), st.integers(2, 12))
+def test_every_answer_meets_all_of_a_small_task_and_a_few_of_a_large_one(sizes, most):
+    task = np.repeat(np.arange(len(sizes)), sizes)
+    answers = pl.DataFrame({"task": task, "worker": range(len(task)), "label": np.arange(len(task)) % 7})
+    (batch,) = batches(pp.read(answers, kind="number"))
+    one, other = partners(batch, batch.order, most)
+    assert (batch.task[one] == batch.task[other]).all() and (one != other).all()
+    assert len(set(zip(one, other, strict=True))) == len(one)
+    met, size = np.bincount(one, minlength=len(task)), np.bincount(batch.task)[batch.task]
+    assert np.where(size <= most, met == size - 1, (met >= 1) & (met <= most)).all()

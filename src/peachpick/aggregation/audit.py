@@ -20,6 +20,8 @@ from peachpick.data.notebook import notebook_html
 from peachpick.data.reading import read_tasks
 from peachpick.errors import InputError, choose
 
+LEAST_CHANCE = 1e-6
+
 
 @dataclass(frozen=True)
 class Audit:
@@ -99,12 +101,29 @@ def audit(labels: Result | Table, checked: Table, *, level: float = 0.95) -> Aud
             raise InputError(f"In the checked sample, task {task!r} {fault}.")
     sample = sample.sort("draw")
     score = np.array([_score(row) for row in sample.iter_rows(named=True)])
+    if score.min() == 1:
+        _refuse_gold(table, sample, key)
     skipped = int(sample["draw"][-1]) - len(sample)
     exact = set(sample["kind"]) <= {None, *ONE_OPTION}
     low, high = interval(score.sum(), len(score), skipped, len(table), level, exact)
     mistakes = sample.select(*key, "label", "truth", score=score).filter(pl.col("score") < 1)
     mistakes = to_library(mistakes, _library(labels, checked))
     return Audit(float(score.mean()), low, high, level, len(score), skipped, len(table), mistakes)
+
+
+def _refuse_gold(labels: pl.DataFrame, sample: pl.DataFrame, key: list[str]) -> None:
+    """A sample that has since become gold agrees with itself. It shows by being more certain than a draw could be."""
+    if "confidence" not in labels.columns:
+        return
+    certain = labels.filter(pl.col("confidence").cast(pl.Float64, strict=False) == 1).select(
+        pl.col(key).cast(pl.String)
+    )
+    all_certain = sample.join(certain, key, "anti", nulls_equal=True).is_empty()
+    if all_certain and (len(certain) / len(labels)) ** len(sample) < LEAST_CHANCE:
+        raise InputError(
+            "The checked sample is gold in these labels, so it would agree with itself. "
+            "Audit the labels that it was drawn from, or draw a new sample with another seed."
+        )
 
 
 def _score(row: dict[str, Any]) -> float:
