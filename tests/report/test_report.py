@@ -6,6 +6,7 @@ import pytest
 import peachpick as pp
 from peachpick.aggregation.invitations import DROP, INVITE, invitations
 from peachpick.lab.synthetic import crowd
+from peachpick.report import vega
 from peachpick.report.checks import gold_check, second_opinions
 from peachpick.report.report import report_html
 from peachpick.report.worker_charts import worker_charts
@@ -140,3 +141,24 @@ def test_a_large_job_s_contexts_come_from_a_sample(people, monkeypatch):
     *_, grid, contexts = worker_charts(result, invitations(result), seed=0).blocks
     assert (grid.title, contexts.rows["tasks"].sum()) == ("Who is good at what", 90)
     assert "sample" in contexts.caption
+
+
+def test_the_charts_script_is_bundled_once_and_needs_no_cache(monkeypatch, tmp_path):
+    bundled, fresh = [], vega.vega_script.__wrapped__
+    monkeypatch.setattr(vega.vl_convert, "javascript_bundle", lambda *_, **__: bundled.append(1) or "'</script>é'\r\n")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    assert (fresh(), fresh(), len(bundled)) == ("'<\\/script>é'\r\n", "'<\\/script>é'\r\n", 1)
+    (tmp_path / "a file").touch()
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "a file"))
+    assert (fresh(), len(bundled)) == ("'<\\/script>é'\r\n", 2)
+
+
+def test_contexts_are_the_jobs_and_failing_those_the_texts_topics(people):
+    def contexts(history):
+        result = pp.aggregate(history)
+        return worker_charts(result, invitations(result), seed=0).blocks[-1].rows
+
+    assert set(contexts(people)["context"]) == set(people.tasks["job"])
+    by_text = contexts(people.with_tables(tasks=people.tasks.with_columns(job=pl.lit(None, pl.String))))
+    assert by_text["tasks"].to_list() == [80] * 3
+    assert by_text["keywords"].count() == 3

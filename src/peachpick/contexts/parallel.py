@@ -4,7 +4,6 @@ A job is a module-level function `job(shared, item)`. It takes all its randomnes
 neither, so its result is the same wherever and whenever it runs.
 """
 
-import os
 import pickle
 import shutil
 import signal
@@ -21,6 +20,7 @@ import joblib
 from joblib.externals.loky.backend import resource_tracker as loky_resource_tracker
 
 from peachpick.contexts.extras import import_extra
+from peachpick.data.cache import cache_folder
 from peachpick.data.output import whole_file
 from peachpick.data.progress import Progress
 from peachpick.errors import InputError
@@ -138,7 +138,7 @@ def _connect(address: str) -> Any:
 
 def _folder_for(job: Callable[..., Any], items: Sequence[Any], shared: Any) -> Path:
     """Outcomes are pickles, so they stay in the user's own cache, never in an output folder that others may supply."""
-    root = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "peachpick", "unfinished")
+    root = cache_folder("unfinished")
     with suppress(OSError):
         for old in root.iterdir():
             if time.time() - old.stat().st_mtime > _KEEP_SECONDS:

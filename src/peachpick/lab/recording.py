@@ -9,8 +9,9 @@ from scipy.sparse import csr_array
 
 from peachpick.campaign.policies.entry import TEST_JOB
 from peachpick.data.history import History, Tables
-from peachpick.data.kinds import KINDS, join, split
+from peachpick.data.kinds import join
 from peachpick.errors import InputError, choose
+from peachpick.lab.scores import scores_of
 
 Stock = dict[str, dict[str, tuple[Any, float | None]]]  # worker: task: (label, seconds), in the order of her work
 ACCURACY, HELD_OUT = "accuracy", "agreement with held-out answers"
@@ -87,14 +88,7 @@ class Recording:
             .select(*self.key, "kind", "options", "reference")
         )
         rows = rows.join(found, on=found.columns[:-1], how="left", nulls_equal=True, maintain_order="left")
-        return float(np.mean([score_of(*row) for row in rows.select("kind", "options", "label", "reference").rows()]))
-
-
-def score_of(kind: str, options: str | None, label: str | None, reference: str) -> float:
-    if label is None or label == reference:
-        return float(label is not None)
-    form = KINDS[kind]
-    return form.score(form.parse(label), form.parse(reference), split(options) if options else [])
+        return float(scores_of(rows, "reference").mean())
 
 
 def hide_truth(tasks: pl.DataFrame, gold: list[str]) -> pl.DataFrame:

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from math import ceil
 
-import numpy as np
 import polars as pl
 
 from peachpick.aggregation.aggregate import aggregate
 from peachpick.data.history import History
-from peachpick.data.kinds import KINDS, split
+from peachpick.lab.scores import scores_of
 
 LEAST_GOLD = 10
 DOUBLED, LEAST_DOUBLED_EACH = 100, 10
@@ -32,13 +31,10 @@ def second_opinions(history: History, seed: int) -> pl.DataFrame:
 
 def gold_check(history: History, seed: int) -> GoldCheck | None:
     """How well the crowd alone labels the gold tasks: the one accuracy that is measured, not estimated."""
-    answers, tasks, _ = history.tables
-    if tasks["truth"].count() < LEAST_GOLD or answers.is_empty():
+    tasks = history.tables.tasks
+    if tasks["truth"].count() < LEAST_GOLD:
         return None
     blind = history.with_tables(tasks=tasks.with_columns(pl.lit(None, tasks["truth"].dtype).alias("truth")))
     rows = tasks.select("kind", "truth", "options", aggregate(blind, seed=seed).tables.labels["label"])
-    scores = [
-        KINDS[kind].score(KINDS[kind].parse(label), KINDS[kind].parse(truth), split(options) if options else ())
-        for kind, truth, options, label in rows.drop_nulls(["truth", "label"]).cast(pl.String).iter_rows()
-    ]
-    return GoldCheck(len(scores), float(np.mean(scores))) if len(scores) >= LEAST_GOLD else None
+    scores = scores_of(rows.drop_nulls(["truth", "label"]), "truth")
+    return GoldCheck(len(scores), float(scores.mean())) if len(scores) >= LEAST_GOLD else None

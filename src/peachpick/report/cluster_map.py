@@ -8,7 +8,8 @@ from peachpick.contexts.arrays import NOISE, by_size, dense, means, some_rows
 from peachpick.contexts.clusterings import Clusterings
 from peachpick.contexts.layout import layout
 from peachpick.contexts.words import as_series, excerpt
-from peachpick.report.page import STONE, Chart, Figure, Section, Table, render
+from peachpick.report.page import Chart, Figure, Section, Table, render
+from peachpick.report.style import STONE
 
 _POINTS = 1000
 _MOST_NAMED = 30  # clusters or jobs on one chart

@@ -1,5 +1,6 @@
 """The report's first sections: how good the labels are, and what to do about tasks and workers."""
 
+import numpy as np
 import polars as pl
 
 from peachpick.aggregation.invitations import DROP, INVITE
@@ -25,16 +26,13 @@ def verdict(result: Result, workers: pl.DataFrame, seed: int) -> Section:
         )
     labels, tasks = result.tables.labels, result.history.tables.tasks
     estimated = (labels["label"].is_not_null() & tasks["truth"].is_null()).to_numpy()
-    expected = pl.Series(result.tables.judgement.expected[estimated], nan_to_null=True)
+    expected = result.tables.judgement.expected[estimated]
+    expected = expected[~np.isnan(expected)]
     figures, sentences = [], []
-    if expected.count():
+    if len(expected):
         which = " without gold" if tasks["truth"].count() else ""
-        figures.append(
-            Figure(
-                _share(expected.to_numpy()[expected.is_not_null()].mean()),
-                f"expected accuracy of the {counted(expected.count(), 'label')}{which}",
-            )
-        )
+        caption = f"expected accuracy of the {counted(len(expected), 'label')}{which}"
+        figures.append(Figure(_share(expected.mean()), caption))
         sentences.append(
             "The expected accuracy is an estimate from how the workers agree, so it cannot see a mistake that they "
             "all share. To measure it, have an expert check a sample drawn by `peachpick audit`."
@@ -46,7 +44,7 @@ def verdict(result: Result, workers: pl.DataFrame, seed: int) -> Section:
         sentences.append("Where a kind of task gives partial credit, accuracy means the mean score.")
     decisions, doubtful = workers["decision"], len(result.tables.review)
     figures += [
-        Figure(f"{doubtful:,}", f"label{'s' * (doubtful != 1)} to review or buy more answers for"),
+        Figure(f"{doubtful:,}", f"of {counted(len(labels), 'label')} to review or buy more answers for"),
         Figure(f"{(decisions == INVITE).sum():,}", f"of {counted(len(workers), 'worker')} to invite back"),
         Figure(f"{(decisions == DROP).sum():,}", "not to invite again"),
     ]

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import altair as alt
 import polars as pl
 
-from peachpick.report.page import STONE, Chart, Figure, Section, Table, render
+from peachpick.report.page import Chart, Figure, Section, Table, render
+from peachpick.report.style import STONE
 
 if TYPE_CHECKING:
     from peachpick.lab.experiments.names import Experiment

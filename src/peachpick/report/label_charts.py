@@ -4,7 +4,8 @@ import altair as alt
 import polars as pl
 
 from peachpick.aggregation.result import Result
-from peachpick.report.page import Block, Chart, Section, Table, bars
+from peachpick.report.page import Block, Chart, Section, Table
+from peachpick.report.style import bars
 
 _MOST_CLASSES, _MOST_QUESTIONS = 12, 4
 _STEPS = 20

@@ -6,7 +6,8 @@ import polars as pl
 
 from peachpick.aggregation.invitations import DROP, INVITE
 from peachpick.data.history import NOT_PROFILE
-from peachpick.report.page import Block, Chart, Section, Table, bars
+from peachpick.report.page import Block, Chart, Section, Table
+from peachpick.report.style import bars
 from peachpick.report.worker_charts import DECISION
 
 _MOST_COLUMNS, _MOST_GROUPS, _BANDS = 12, 8, 5

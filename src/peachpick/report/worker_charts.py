@@ -7,7 +7,8 @@ from peachpick.aggregation.invitations import DROP, INVITE, UNDECIDED
 from peachpick.aggregation.result import Result
 from peachpick.aggregation.workers import LEAST_JUDGED
 from peachpick.data.history import History
-from peachpick.report.page import LEAF, PEACH, STONE, Block, Chart, Section, Table
+from peachpick.report.page import Block, Chart, Section, Table
+from peachpick.report.style import LEAF, PEACH, STONE
 from peachpick.selection.learn import learn
 
 DECISION = alt.Color(
@@ -110,12 +111,14 @@ def _fatigue(result: Result) -> list[Chart]:
 
 
 def _skills(result: Result, workers: pl.DataFrame, seed: int) -> list[Block]:
-    tasks = result.history.tables.tasks
-    if max(tasks[name].drop_nulls().n_unique() for name in ("job", "text")) < 2:
+    history, tasks = result.history, result.history.tables.tasks
+    if tasks["job"].n_unique() > 1:  # the requester's own jobs are the groups that she can act on
+        history = history.with_tables(tasks=tasks.with_columns(text=pl.lit(None, pl.String)))
+    elif tasks["text"].drop_nulls().n_unique() < 2:
         return []
     shown, omitted = _busiest(workers.filter(pl.col("answers") >= LEAST_JUDGED), _MOST_IN_GRID)
     sampled = len(tasks) > _MOST_TASKS
-    model = learn(_tasks_of(shown, result.history, seed) if sampled else result.history, folds=0, seed=seed)
+    model = learn(_tasks_of(shown, history, seed) if sampled else history, folds=0, seed=seed)
     contexts = model.tables.contexts.sort("answers", "context", descending=[True, False])
     if len(contexts) < 2:
         return []
@@ -135,6 +138,7 @@ def _skills(result: Result, workers: pl.DataFrame, seed: int) -> list[Block]:
     )
     caption = f"The accuracy to expect of each worker in each context, from her record and her profile.{omitted}"
     counts = "The counts are of a sample of the tasks, first of all those of the busiest workers." * sampled
+    contexts = contexts.with_columns(pl.col("keywords").replace("", None))
     table = Table("Contexts", contexts.select(column for column in contexts if column.count()), counts, ["accuracy"])
     return [Chart("Who is good at what", grid, caption, wide=True), table] if len(cells) else [table]
 

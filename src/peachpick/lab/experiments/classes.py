@@ -5,7 +5,8 @@ import polars as pl
 
 from peachpick.errors import InputError
 from peachpick.lab.experiments.outcome import Claim, Outcome, Plot, Trial, mean_of
-from peachpick.lab.recording import IS_TEST, Recording, record, score_of
+from peachpick.lab.recording import IS_TEST, Recording, record
+from peachpick.lab.scores import scores_of
 from peachpick.lab.synthetic_tagging import CLASSES, PUBLISHED_MINUTES, PUBLISHED_WORKERS, skill_class, tagging_crowd
 
 HITS, STAND_IN_TEST = 10, 10
@@ -67,7 +68,7 @@ def _scored_work(recording: Recording) -> tuple[pl.DataFrame, list[str]]:
     rows = recording.answers.join(
         recording.tasks, on=recording.key, nulls_equal=True, maintain_order="left"
     ).drop_nulls("reference")
-    scores = [score_of(*row) for row in rows.select("kind", "options", "label", "reference").rows()]
+    scores = scores_of(rows, "reference")
     seconds = pl.col("seconds") if "seconds" in rows.columns else pl.lit(0.0).alias("seconds")
     rows, notes = rows.select("worker", "task", seconds, test=IS_TEST, score=pl.Series(scores)), []
     place = pl.int_range(pl.len()).over("worker", "test")

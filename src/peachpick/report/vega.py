@@ -1,0 +1,27 @@
+"""The JavaScript that draws the charts, which each page carries so that it opens offline."""
+
+from contextlib import suppress
+from functools import cache
+
+import altair as alt
+import vl_convert
+
+from peachpick.data.cache import cache_folder
+from peachpick.data.output import whole_file
+from peachpick.errors import InputError
+
+
+@cache
+def vega_script() -> str:
+    """Bundling it takes seconds, during which no other thread runs, so it is done once for each release."""
+    version = ".".join(alt.SCHEMA_VERSION.split(".")[:2])
+    kept = cache_folder("vega") / f"{vl_convert.__version__}-{version}.js"  # type: ignore[attr-defined]
+    with suppress(OSError):
+        return kept.read_bytes().decode()
+    bundle = vl_convert.javascript_bundle(None, vl_version=version)  # type: ignore[arg-type]  # None: its own snippet
+    script = bundle.replace("</script", "<\\/script")
+    with suppress(OSError, InputError):
+        kept.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with whole_file(kept) as scratch:
+            scratch.write_bytes(script.encode())
+    return script
