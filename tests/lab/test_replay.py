@@ -7,14 +7,17 @@ import polars as pl
 import pytest
 
 import peachpick as pp
+from peachpick.lab import play, stage
 from peachpick.lab import replay as replaying
-from peachpick.lab import stage
 from peachpick.lab.curves import cost_of, least_costs, saving_of
-from peachpick.lab.intervals import summarise
 from peachpick.lab.market import Market
+from peachpick.lab.quick_replay import quick_replay
 from peachpick.lab.recording import HELD_OUT, record
+from peachpick.lab.runs import summarise
 from peachpick.lab.synthetic import crowd
 from peachpick.lab.thinning import MOST_ANSWERS, thinned
+
+COLUMNS = ["task", "worker", "question", "label"]
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +34,7 @@ def campaigns(monkeypatch):
         opened.append(pp.Campaign(*arguments, **settings))
         return opened[-1]
 
-    monkeypatch.setattr(stage, "Campaign", spy)
+    monkeypatch.setattr(play, "Campaign", spy)
     return opened
 
 
@@ -72,12 +75,49 @@ def test_answers_set_aside_are_counted_and_paid(past):
 
 def test_a_selector_learns_from_other_tasks_without_their_truth(past, campaigns, monkeypatch):
     lessons = []
-    monkeypatch.setattr(stage, "learn", lambda history, *a, **k: lessons.append(history) or pp.learn(history, *a, **k))
+
+    def spy(history, *arguments, **settings):
+        lessons.append(history)
+        return pp.learn(history, *arguments, **settings)
+
+    for module in stage, play:
+        monkeypatch.setattr(module, "learn", spy)
     rows = pp.replay(past, ["top-k:k=5:selector=approval", "top-k:selector=screening"], budgets=2, runs=1).runs
     earlier, probed = (lesson.tasks for lesson in lessons)
     assert earlier["truth"].count() == 0
     assert not {*earlier["task"], *probed["task"]} & {task for each in campaigns for task in each.catalog.ids}
     assert rows["tests"].to_list() == [0, len(lessons[1].answers)]
+
+
+def test_a_model_is_never_scored_on_tasks_that_it_learned_from(past, campaigns):
+    early = pl.col("task") <= "t20"
+    model = pp.learn(past.with_tables(answers=past.answers.filter(early)), "blind", folds=0)
+    found = pp.replay(past, "auto", budgets=2, model=model, runs=1)
+    assert sorted(campaigns[0].catalog.ids) == past.tasks.filter(~early)["task"].to_list()
+    assert "left out" in found.notes[-1]
+    with pytest.raises(pp.InputError, match="same tasks"):
+        pp.replay(past, model=pp.learn(past, "blind", folds=0))
+
+
+def test_a_budget_that_cannot_be_spent_is_not_waited_for():
+    history = crowd(30, 6)
+    gaps = history.with_tables(answers=history.answers.filter((pl.col("task") > "t10") | (pl.col("worker") == "w1")))
+    row = pp.replay(gaps, "fixed", budgets=5, runs=1).runs.row(0, named=True)
+    assert row["answers"] == 10 + 20 * 5
+    assert row["waiting"] < 1.3
+    assert row["turned_away"] < 30
+
+
+def test_the_quick_replay_draws_other_tasks_for_each_run(campaigns):
+    quick_replay(crowd(400, 6, answers_per_task=3))
+    assert len({frozenset(campaign.catalog.ids) for campaign in campaigns}) == 4
+
+
+def test_a_task_is_sold_only_by_those_who_answered_all_its_questions():
+    rows = [(t, w, q, "yes") for t in "ab" for w in "xy" for q in "pq" if (t, w, q) != ("a", "x", "q")]
+    recording = record(pp.read(pl.DataFrame(rows + [("a", "z", q, "no") for q in "pq"], COLUMNS, orient="row")))
+    assert recording.answers.filter(task="a", worker="x").is_empty()
+    assert recording.notes[0].endswith(": 1.")
 
 
 def test_as_recorded_nobody_gives_an_answer_long_before_she_did():
@@ -98,21 +138,21 @@ def test_without_truth_it_scores_against_answers_that_are_not_for_sale(past):
 
 def test_a_task_with_several_questions_costs_one():
     rows = [(t, w, q, (t + len(q)) % 2) for t in range(12) for w in range(3) for q in ("a", "bb")]
-    answers = pl.DataFrame(rows, ["task", "worker", "question", "label"], orient="row")
+    answers = pl.DataFrame(rows, COLUMNS, orient="row")
     tasks = answers.select("task", "question", truth="label").unique()
     found = pp.replay(pp.read(answers.to_pandas(), tasks=tasks), "fixed", budgets=2, runs=1).curve
     assert found[["accuracy", "answers"]].to_numpy().tolist() == [[1, 24]]
 
 
 def test_the_default_saves_where_workers_differ():
-    found = replaying.saving(crowd(150, 20, answers_per_task=10, accuracy=(12, 2), spammers=0.5))
+    found = quick_replay(crowd(150, 20, answers_per_task=10, accuracy=(12, 2), spammers=0.5))
     assert found.saved.low > 0
     assert f"saved {found.saved.share:.0%}" in found.saving
 
 
 def test_the_quick_saving_declines_a_history_with_nothing_to_spare():
-    assert replaying.saving(crowd(100, 10, answers_per_task=2)) is None
-    assert replaying.saving(without_truth(crowd(100, 10, answers_per_task=1))) is None
+    assert quick_replay(crowd(100, 10, answers_per_task=2)) is None
+    assert quick_replay(without_truth(crowd(100, 10, answers_per_task=1))) is None
 
 
 def test_a_large_history_is_thinned_to_workers_with_many_answers_each():

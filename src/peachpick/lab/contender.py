@@ -12,11 +12,7 @@ from peachpick.selection.methods import METHODS as SELECTORS
 _GOLD_POLICIES = ("probing", "gold-tracking", "skill-test", "first-task", "monitoring")
 _PROBING_SELECTORS = ("probing", "screening")
 _CAMPAIGN_SETTINGS = ("target", "least_tasks", "most_tasks")
-_OWN_SETTINGS = (
-    "forest",
-    "test",
-    "first",
-)  # a replay supplies these, from the gold and the past job that it sets apart
+_OWN_SETTINGS = ("forest", "test", "first")  # a replay supplies these, from what it sets apart
 
 
 @dataclass(frozen=True)
@@ -29,6 +25,11 @@ class Contender:
     @property
     def buys_gold(self) -> bool:
         return self.policy in _GOLD_POLICIES
+
+    @property
+    def takes_model(self) -> bool:
+        """Whether it starts from the user's model, if she gives one."""
+        return self.selector is None and self.policy in ("auto", "top-k")
 
     @property
     def probes_first(self) -> bool:

@@ -7,7 +7,7 @@ import polars as pl
 from scipy.optimize import isotonic_regression
 
 from peachpick.data.arrays import Floats
-from peachpick.lab.intervals import spreads_of_95
+from peachpick.lab.runs import spreads_of_95
 
 # A curve flattens at its top, where the cost of the last half point is mostly noise.
 MARGIN = 0.005

@@ -14,6 +14,7 @@ from peachpick.lab.recording import Stock
 TASKS_A_TURN = 5
 PATIENCE = 3  # a standing crowd goes away after this many refusals for each answer of the budget
 TASKS_A_VISIT = 60
+_FOR_GOOD = (Refusal.NOTHING_LEFT, Refusal.SUSPENDED)
 
 
 @dataclass
@@ -24,6 +25,7 @@ class Market:
     visit_fee: float = 0  # the campaign is told the same; here it is owed even to one who is given nothing
     sold: int = 0
     offered: int = 0  # answers that workers came ready to give
+    waited: int = 0  # those offered by the time of the last sale, which is when the job ends
     turned_away: int = 0
     seconds: float = 0.0
     unsold: Stock = field(default_factory=dict)  # of those who have come
@@ -36,9 +38,11 @@ class Market:
         """A standing crowd: everybody comes back, in a new order each round, for a few tasks at a time."""
         workers = sorted(self.stock)
         while workers and self.turned_away <= PATIENCE * self.budget and self.budget - self.spent >= 1:
+            sold = self.sold
             for number in rng.permutation(len(workers)):
                 self._turn(workers[number], TASKS_A_TURN)
-            workers = [] if self.campaign.done else [worker for worker in workers if self.unsold.get(worker)]
+            stuck = self.sold == sold and all(self.campaign.refusal(worker) in _FOR_GOOD for worker in workers)
+            workers = [] if stuck or self.campaign.done else [worker for worker in workers if self.unsold.get(worker)]
 
     def once_each(self, rng: np.random.Generator, most: int = TASKS_A_VISIT) -> None:
         """A recruited crowd: each comes once, in random order, and leaves when she is turned away."""
@@ -86,5 +90,5 @@ class Market:
             label, seconds = hers.pop(task)
             among.remove(task)
             self.campaign.record(worker, task, label, seconds)
-            self.sold += 1
+            self.sold, self.waited = self.sold + 1, self.offered
             self.seconds += seconds or 0.0

@@ -18,12 +18,13 @@ from peachpick.data.reading import Source, read
 from peachpick.errors import InputError
 from peachpick.lab.contender import contender
 from peachpick.lab.curves import MARGIN, cost_of, rising
-from peachpick.lab.intervals import MOST_RUNS, spreads_of_95
 from peachpick.lab.lookalike import Pilot
 from peachpick.lab.market import TASKS_A_VISIT
 from peachpick.lab.pace import seconds_between_answers, seconds_of_work
+from peachpick.lab.play import play
 from peachpick.lab.recording import Recording, record
-from peachpick.lab.stage import Stage, play
+from peachpick.lab.runs import MOST_RUNS, spreads_of_95
+from peachpick.lab.stage import Stage
 from peachpick.lab.thinning import choices_of, thinned
 
 BUDGETS = (1, 2, 3, 5, 8, 12)

@@ -1,6 +1,7 @@
 """A history made ready to be sold again, with what its labels are scored against."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -37,15 +38,22 @@ class Recording:
     def key(self) -> list[str]:
         return ["task", "question"] if "question" in self.answers.columns else ["task"]
 
-    @property
+    @cached_property
     def ids(self) -> list[str]:
         """The tasks of the job itself: not those of a skill test."""
         return self.tasks.filter(~IS_TEST)["task"].unique(maintain_order=True).to_list()
 
     @property
+    def with_truth(self) -> list[str]:
+        known = self.tasks.filter(~IS_TEST, pl.col("truth").is_not_null().all().over("task"))
+        return known["task"].unique(maintain_order=True).to_list()
+
+    @property
     def redundancy(self) -> float:
-        ids = self.ids
-        return self.answers.filter(pl.col("task").is_in(ids)).n_unique(["task", "worker"]) / len(ids)
+        return self.answers.filter(pl.col("task").is_in(self.ids)).n_unique(["task", "worker"]) / len(self.ids)
+
+    def noting(self, note: str) -> Self:
+        return replace(self, notes=(*self.notes, note))
 
     def only(self, tasks: list[str]) -> Self:
         """Keep these tasks, and any skill test."""
@@ -53,6 +61,17 @@ class Recording:
         answers = self.answers.join(kept, on="task", how="semi", maintain_order="left")
         workers = self.workers.join(answers, on="worker", how="semi", maintain_order="left")
         return replace(self, answers=answers, tasks=kept, workers=workers)
+
+    def sample(self, count: int, rng: np.random.Generator) -> Self:
+        """Tasks that share their workers: in a plain random sample, a worker has too few answers to be judged by."""
+        if len(self.ids) <= count:
+            return self
+        incidence = self.incidence()
+        sizes, chosen = incidence.sum(axis=1), np.zeros(len(self.ids), bool)
+        for size in np.linspace(0, count, 11)[1:].round().astype(int):
+            familiar = incidence @ (incidence.T @ chosen > 0) / sizes
+            chosen[np.argsort(-(2.0 * chosen + familiar + 0.1 * rng.random(len(chosen))))[:size]] = True
+        return self.only([self.ids[number] for number in np.flatnonzero(chosen)])
 
     def history(self, *, truth: bool) -> History:
         tasks = self.tasks.drop("reference")
@@ -102,26 +121,19 @@ def record(history: History, against: str = "auto", sample: int | None = None, s
     choose("way of scoring", against, dict.fromkeys(("auto", "truth", "held-out")))
     rng, key, notes = np.random.default_rng(seed), history.key, []
     answers, tasks, workers = history.tables
-    answers = _in_arrival_order(answers.with_columns(pl.col(*key, "worker", "label").cast(pl.String)), rng)
+    answers = answers.with_columns(pl.col(*key, "worker", "label").cast(pl.String))
     tasks = tasks.with_columns(pl.col(*key, "truth", "job").cast(pl.String))
-    tasks = tasks.join(answers, on=key, how="semi", nulls_equal=True, maintain_order="left")
     if "question" in key:
-        asked = tasks.group_by("task").len("asked")
-        whole = answers.join(asked, on="task", maintain_order="left").filter(
-            pl.len().over("task", "worker") == pl.col("asked")
-        )
-        if len(whole) < len(answers):
-            notes.append(
-                f"{len(answers) - len(whole):,} answers are not used: their worker skipped a question of the task."
-            )
-        answers = whole.drop("asked")
-        tasks = tasks.join(answers, on="task", how="semi", maintain_order="left")
+        whole = answers.filter(pl.len().over("task", "worker") == pl.col("question").n_unique().over("task"))
+        if skipped := len(answers) - len(whole):
+            notes.append(f"Answers not used, since their worker skipped a question of the task: {skipped:,}.")
+        answers = whole
+    tasks = tasks.join(answers, on=key, how="semi", nulls_equal=True, maintain_order="left")
     tasks = _with_options(tasks, answers, key)
 
     ordinary = tasks.filter(~IS_TEST)
-    known = ordinary.drop_nulls("truth")["task"].n_unique()
-    enough = known >= min(ENOUGH_TRUTH, ordinary["task"].n_unique() / 2)
-    if known and (against == "truth" or (against == "auto" and enough)):
+    size, known = ordinary["task"].n_unique(), ordinary.drop_nulls("truth")["task"].n_unique()
+    if known and (against == "truth" or (against == "auto" and known >= min(ENOUGH_TRUTH, size / 2))):
         measure, tasks = ACCURACY, tasks.with_columns(reference="truth")
     elif against == "truth":
         raise InputError("No answered task has a truth to score against.")
@@ -131,15 +143,13 @@ def record(history: History, against: str = "auto", sample: int | None = None, s
     scored = tasks.filter(~IS_TEST).drop_nulls("reference")["task"].unique(maintain_order=True).to_list()
     if not scored:
         raise InputError("A replay needs tasks with a truth or with two answers, and this history has none.")
-    if len(scored) < ordinary["task"].n_unique():
-        notes.append(
-            f"Only the {len(scored):,} tasks that can be scored are replayed, of {ordinary['task'].n_unique():,}."
-        )
+    if len(scored) < size:
+        notes.append(f"Only the {len(scored):,} tasks that can be scored are replayed, of {size:,}.")
     recording = Recording(answers, tasks, workers.cast({"worker": pl.String}), measure, tuple(notes)).only(scored)
-    if sample is None or len(scored) <= sample:
-        return recording
-    notes.append(f"A sample of {sample:,} tasks is replayed, of {len(scored):,}.")
-    return replace(recording.only(_neighbours(recording, sample, rng)), notes=tuple(notes))
+    if sample is not None and sample < len(scored):
+        note = f"A sample of {sample:,} tasks is replayed, of {len(scored):,}."
+        recording = recording.sample(sample, rng).noting(note)
+    return replace(recording, answers=_in_arrival_order(recording.answers, rng))
 
 
 def _in_arrival_order(answers: pl.DataFrame, rng: np.random.Generator) -> pl.DataFrame:
@@ -178,13 +188,3 @@ def _hold_out(
             references, on=key, how="left", nulls_equal=True, maintain_order="left"
         ),
     )
-
-
-def _neighbours(recording: Recording, count: int, rng: np.random.Generator) -> list[str]:
-    """Tasks that share their workers: in a plain random sample, a worker would have too few answers to be judged by."""
-    incidence, ids = recording.incidence(), recording.ids
-    sizes, chosen = incidence.sum(axis=1), np.zeros(len(ids), bool)
-    for size in np.linspace(0, count, 11)[1:].round().astype(int):
-        familiar = incidence @ (incidence.T @ chosen > 0) / sizes
-        chosen[np.argsort(-(2.0 * chosen + familiar + 0.1 * rng.random(len(ids))))[:size]] = True
-    return [ids[number] for number in np.flatnonzero(chosen)]

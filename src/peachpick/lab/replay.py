@@ -9,26 +9,23 @@ import polars as pl
 from peachpick.campaign.checks import listed, number, whole_number
 from peachpick.contexts.parallel import Runner
 from peachpick.data.frames import Frame, Library, to_library
-from peachpick.data.history import History
 from peachpick.data.notebook import notebook_html
 from peachpick.data.progress import Progress
 from peachpick.data.reading import Source, read
 from peachpick.errors import InputError, choose
 from peachpick.lab.contender import Contender, contender
 from peachpick.lab.curves import Saving, least_costs, saving_of
-from peachpick.lab.intervals import summarise
 from peachpick.lab.market import TASKS_A_VISIT
-from peachpick.lab.recording import HELD_OUT, HELD_OUT_NOTE, Recording, record
-from peachpick.lab.stage import ARRIVALS, Stage, play, prepared, row_name
-from peachpick.lab.thinning import thinned
+from peachpick.lab.play import play, row_name
+from peachpick.lab.recording import Recording, record
+from peachpick.lab.runs import stacked, summarise
+from peachpick.lab.stage import ARRIVALS, Stage, new_to, prepared
 from peachpick.selection.model import Model
 
 BUDGETS = (1, 2, 3, 4, 6, 8)  # whole, since fixed redundancy cannot spread a half evenly when workers come once
 SAMPLE = 3000
 MOST_JOBS = 100_000
 WORTH_MORE_PROCESSES = 20_000  # answers to buy, in all; fewer are bought before another process has started
-# The report's replay: its size is fixed, so that its result does not depend on the machine's speed.
-QUICK_TASKS, QUICK_RUNS, QUICK_LEAST_TASKS = 150, 4, 20
 
 
 class ReplayTables(NamedTuple):
@@ -94,7 +91,7 @@ def replay(
     policies: names, each with any settings: "first-task:threshold=0.6", "top-k:k=20:selector=caws".
     budgets: in answers a task; by default from 1 up to what was recorded.
     aggregators: each run's answers are turned into labels by each of these methods.
-    model: what auto and top-k know of the workers beforehand. It must not have learned from these tasks.
+    model: what auto and top-k know of the workers beforehand. Tasks that it learned from are left out.
     arrival: rounds (a standing crowd), once (each worker comes once, for `visit_tasks` at most) or recorded.
     visit_fee: what each worker who comes costs, in answers.
     gold: how many tasks the policies that test workers may use; by default a tenth.
@@ -107,7 +104,10 @@ def replay(
     choose("way of arriving", arrival, dict.fromkeys(ARRIVALS))
     runs, seed = whole_number("runs", runs, 1), whole_number("seed", seed)
     history = read(source)
-    recording = record(history, against, whole_number("sample", sample, 1), seed)
+    fresh = history if model is None else new_to(model, history)
+    recording = record(fresh, against, whole_number("sample", sample, 1), seed)
+    if len(fresh.tables.answers) < len(history.tables.answers):
+        recording = recording.noting("The tasks that the model learned from are left out.")
     stage = Stage(
         recording, arrival, number("visit_fee", visit_fee), whole_number("visit_tasks", visit_tasks, 1), methods, seed
     )
@@ -133,34 +133,19 @@ def played(
     progress: Progress | None = None,
 ) -> Replay:
     items = [(each, budget, run) for run in range(runs) for each in contenders for budget in budgets]
-    rows = pl.DataFrame(
-        [row for rows in runner.map(play, items, stage, progress) for row in rows], infer_schema_length=None
-    )
-    rows = rows if rows["hours"].count() else rows.drop("hours")
-    curve, method = summarise(rows, ["policy", "budget"]), stage.aggregators[0]
-    ours, fixed = (row_name(policy, method) for policy in ("auto", "fixed"))
-    saved = saving_of(rows, ours, fixed) if {ours, fixed} <= set(rows["policy"]) else None
-    notes = list(stage.recording.notes)
+    rows, notes = stacked(runner.map(play, items, stage, progress)), stage.recording.notes
     if runner.resumed:
-        notes.append(f"{runner.resumed:,} of {len(items):,} runs were taken from an interrupted replay.")
-    return Replay(ReplayTables(curve, least_costs(curve), rows), stage.recording.measure, saved, tuple(notes))
+        notes += (f"{runner.resumed:,} of {len(items):,} runs were taken from an interrupted replay.",)
+    return summed_up(rows, stage.recording.measure, notes, stage.aggregators[0])
 
 
-def saving(history: History, seed: int = 0) -> Replay | None:
-    """A replay of a few seconds, on a sample, for the report. None where too few tasks have answers to spare."""
-    try:
-        recording = record(thinned(history, seed), sample=QUICK_TASKS, seed=seed)
-        if len(recording.ids) < QUICK_LEAST_TASKS or recording.redundancy < 2.5:
-            return None
-        budgets: list[float] = [budget for budget in (1, 2, 3, 4) if budget < recording.redundancy - 0.5]
-        budgets.append(round(min(recording.redundancy, 6), 1))
-        stage = Stage(recording, seed=seed)
-        with Runner(processes=1, resume=False) as runner:
-            found = played(stage, [contender("auto"), contender("fixed")], budgets, QUICK_RUNS, runner)
-    except InputError:
-        return None
-    note = f"A quick replay of {len(recording.ids):,} tasks, {QUICK_RUNS} times. `peachpick replay` does a fuller one."
-    return replace(found, notes=(note, *[HELD_OUT_NOTE] * (found.measure == HELD_OUT))) if found.saved else None
+def summed_up(rows: pl.DataFrame, measure: str, notes: tuple[str, ...], aggregator: str = "auto") -> Replay:
+    """The saving is that of the runs labelled by `aggregator`."""
+    rows = rows if rows["hours"].count() else rows.drop("hours")
+    curve = summarise(rows, ["policy", "budget"])
+    ours, fixed = (row_name(policy, aggregator) for policy in ("auto", "fixed"))
+    saved = saving_of(rows, ours, fixed) if {ours, fixed} <= set(rows["policy"]) else None
+    return Replay(ReplayTables(curve, least_costs(curve), rows), measure, saved, notes)
 
 
 def usual_budgets(recording: Recording, visit_fee: float = 0) -> list[float]:

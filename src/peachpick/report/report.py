@@ -13,11 +13,11 @@ from peachpick.data.history import History
 from peachpick.data.output import whole_file
 from peachpick.data.reading import Source, read
 from peachpick.errors import InputError
-from peachpick.lab.replay import saving
+from peachpick.lab.quick_replay import quick_replay
 from peachpick.report import decisions
 from peachpick.report.lab_charts import accuracy_against_cost
 from peachpick.report.label_charts import label_charts
-from peachpick.report.page import Figure, Section, render
+from peachpick.report.page import Block, Figure, Section, render
 from peachpick.report.profile_charts import profile_charts
 from peachpick.report.worker_charts import worker_charts
 
@@ -79,6 +79,7 @@ def _report(history: History, title: str, seed: int) -> Report:
 
 
 def _savings(history: History, seed: int) -> Section:
-    replay = saving(history, seed)
-    blocks = [] if replay is None else [" ".join([replay.saving or "", *replay.notes]), accuracy_against_cost(replay)]
-    return Section("What a campaign would cost", blocks)  # type: ignore[arg-type]
+    blocks: list[Block] = []
+    if replay := quick_replay(history, seed):
+        blocks = [" ".join([str(replay.saving), *replay.notes]), accuracy_against_cost(replay)]
+    return Section("What a campaign would cost", blocks)

@@ -18,7 +18,7 @@ from peachpick.lab.experiments.targeting import (
     profiled_panel,
     ways_to_score,
 )
-from peachpick.lab.intervals import summarise
+from peachpick.lab.runs import summarise
 from peachpick.lab.synthetic import crowd
 
 RUNS, CLUSTERS = 20, 15

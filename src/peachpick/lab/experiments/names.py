@@ -63,7 +63,7 @@ def experiment(
     from peachpick.contexts.parallel import Runner
     from peachpick.data.reading import read
     from peachpick.lab.experiments.outcome import Trial
-    from peachpick.lab.intervals import MOST_RUNS
+    from peachpick.lab.runs import MOST_RUNS
     from peachpick.lab.synthetic import NOTE
 
     run = getattr(import_module(f"peachpick.lab.experiments.{module}"), name.replace("-", "_"))

@@ -10,6 +10,7 @@ import polars as pl
 from peachpick.contexts.parallel import Runner
 from peachpick.data.history import History
 from peachpick.data.progress import Progress
+from peachpick.lab.runs import Row, stacked
 
 
 @dataclass(frozen=True)
@@ -20,10 +21,9 @@ class Trial:
     runner: Runner
     progress: Progress | None = None
 
-    def rows(self, job: Callable[[Any, Any], list[dict[str, Any]]], items: Sequence[Any], shared: Any) -> pl.DataFrame:
+    def rows(self, job: Callable[[Any, Any], list[Row]], items: Sequence[Any], shared: Any) -> pl.DataFrame:
         """Run the jobs, and stack the rows that they return."""
-        batches = self.runner.map(job, items, shared, self.progress)
-        return pl.DataFrame([row for batch in batches for row in batch], infer_schema_length=None)
+        return stacked(self.runner.map(job, items, shared, self.progress))
 
 
 @dataclass(frozen=True)

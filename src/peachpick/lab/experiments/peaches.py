@@ -7,9 +7,9 @@ from peachpick.lab.contender import contender
 from peachpick.lab.curves import MARGIN, cost_of, least_costs
 from peachpick.lab.experiments.outcome import Claim, Outcome, Plot, Trial, points
 from peachpick.lab.experiments.simulator import Simulator, simulate, suits
-from peachpick.lab.intervals import spreads_of_95, summarise
 from peachpick.lab.recording import Recording, record
 from peachpick.lab.replay import played, usual_budgets
+from peachpick.lab.runs import spreads_of_95, summarise
 from peachpick.lab.stage import Stage, prepared
 from peachpick.lab.synthetic_tagging import tagging_crowd
 

@@ -9,7 +9,7 @@ from peachpick.data.arrays import Ints
 from peachpick.errors import InputError
 from peachpick.lab.experiments.outcome import Claim, Outcome, Plot, Trial, mean_of, points
 from peachpick.lab.experiments.panel import AGGREGATORS, Panel, aggregated_accuracy, panel_of
-from peachpick.lab.intervals import summarise
+from peachpick.lab.runs import summarise
 from peachpick.lab.synthetic import crowd
 
 RUNS, TEAM, TESTS = 20, 20, 10

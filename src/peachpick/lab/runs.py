@@ -1,11 +1,17 @@
-"""Means over repeated runs, with their 95% intervals."""
+"""The rows of repeated runs, and their means with 95% intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import polars as pl
 from scipy.special import stdtrit
 
 MOST_RUNS = 10_000  # of a plan or an experiment
+Row = dict[str, Any]
+
+
+def stacked(batches: Iterable[list[Row]]) -> pl.DataFrame:
+    return pl.DataFrame([row for batch in batches for row in batch], infer_schema_length=None)
 
 
 def spreads_of_95(runs: int) -> float:
