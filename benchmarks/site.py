@@ -28,7 +28,7 @@ from sqlalchemy import insert
 
 from peachpick.site.site import open_site
 from peachpick.site.store import schema
-from peachpick.site.store.transaction import Worker
+from peachpick.site.store.records import Worker
 from tests.site.postgres import running_cluster, server_programs
 
 WORKERS = 500

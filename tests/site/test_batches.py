@@ -2,6 +2,9 @@
 
 import asyncio
 
+from sqlalchemy import event
+from starlette.datastructures import FormData
+
 from peachpick.site import journey
 from peachpick.site.batches import Batches
 from tests.site.harness import FIXED, ledger, rows
@@ -39,3 +42,18 @@ def test_one_requests_fault_costs_the_others_nothing(start, database):
     held = rows(study.site, "SELECT worker, task FROM holds")
     assert sorted(held) == sorted(study.site.desk.campaign.holds)
     assert len({task for _, task in held}) == ledger(study.site).reserved == 20
+
+
+def test_a_batch_takes_as_many_statements_for_twenty_pages_as_for_two(start, database):
+    study, counts, statements = start(database, tasks=200), [], []
+    event.listen(study.site.desk.database.engine, "before_cursor_execute", lambda *call: statements.append(call))
+    for size in (2, 20):
+        forms = {f"w{size}-{n}": study.worker(f"w{size}-{n}").filled() for n in range(size)}
+        statements.clear()
+        with study.site.desk.transaction() as books:
+            books.load(forms)
+            for name, form in forms.items():
+                fields = FormData([*(("card", card) for card in form.pop("card")), *form.items()])
+                journey.submit(study.site, books, books.worker(name), "answers", fields)
+        counts.append(len(statements))
+    assert counts[0] == counts[1] and ledger(study.site).answered == 110

@@ -13,8 +13,9 @@ from alembic.migration import MigrationContext
 
 import peachpick as pp
 from peachpick.site import dealing, management
+from peachpick.site import desk as desks
 from peachpick.site.store import schema
-from peachpick.site.store.transaction import Worker
+from peachpick.site.store.records import Worker
 from tests.site.harness import FIXED, MONEY, edit, ledger, let_holds_expire, rows, write_campaign
 
 PROFILE = '[[profile]]\nname = "town"\nprompt = "Where?"\nkind = "text"\n'
@@ -87,6 +88,7 @@ def test_the_accounts_add_up_whatever_happens_on_two_processes(start, reopen, da
         else:
             assert people[name].answer().status in (200, 403, 409)
         for one in studies:
+            one.site.desk.refit()
             books, campaign = ledger(one.site), one.site.desk.campaign
             assert books.spent(10) + books.reserved <= 115.5
             assert campaign.budget - campaign.spent == pytest.approx(115.5 - books.spent(10))
@@ -240,3 +242,31 @@ def test_a_task_that_was_given_back_stays_so_after_a_restart(start, reopen, data
     assert [api.post("/api/next", json={"worker": name}).json()["task"] for name in ("ann", "bob")] == [None, "t0"]
     study.owner().post("/admin/worker/erase", id="ann", sure="yes")
     assert rows(study.site, "SELECT * FROM given_back") == []
+
+
+@pytest.mark.parametrize("change", ["erase", "truth", "tasks"])
+def test_workers_are_served_while_an_edit_is_fitted_and_the_new_fit_hears_of_them(start, database, monkeypatch, change):
+    study, fit = start(database, tasks=20), desks._fit
+    study.worker("gone").answer()
+    ann, owner = study.worker("ann"), study.owner()
+    monkeypatch.setattr(desks, "_fit", lambda campaign: (fit(campaign), ann.answer()))
+    if change == "erase":
+        owner.post("/admin/worker/erase", id="gone", sure="yes")
+    elif change == "truth":
+        owner.post("/admin/task/truth", {"id": "t0", "truth-0": "2"}).get("/admin")
+    else:
+        owner.post("/admin/tasks/upload", files={"file": ("more.csv", "task,text,options\nu,text 50,a|b\n")})
+    assert "5 done and saved" in ann.text and ledger(study.site).answered == 10
+    campaign = study.site.desk.campaign
+    stored = rows(study.site, "SELECT worker, task FROM answers")
+    assert sorted(answer[:2] for answer in campaign.answers()) == sorted(stored)
+    assert sorted(campaign.holds) == sorted(rows(study.site, "SELECT worker, task FROM holds"))
+    assert study.site.desk.fits == 2
+
+
+def test_a_process_follows_another_that_has_dealt_a_new_task(start, reopen, database):
+    first = start(database, tasks=1)
+    second = reopen(first.folder, database)
+    first.owner().post("/admin/tasks/upload", files={"file": ("more.csv", "task,text,options\nu,text 50,a|b\n")})
+    first.api().post("/api/next", json={"worker": "ann", "among": ["u"]})
+    assert second.api().post("/api/record", json={"worker": "ann", "task": "u", "label": "b"}).json() == {"new": True}

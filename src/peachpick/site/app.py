@@ -70,6 +70,7 @@ def create_app(site: Site, prolific_token: str | None = None) -> FastAPI:
 def _make_rounds(site: Site, recruiting: Recruiting, stop: threading.Event) -> None:
     while not stop.wait(ROUND_SECONDS):
         try:
+            site.desk.refit()
             with site.desk.transaction() as books:
                 dealing.sweep(books)
                 full = not dealing.has_room(site.desk, books)

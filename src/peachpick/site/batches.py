@@ -57,6 +57,7 @@ class Batches:
     def _commit(self, batch: list[_Request]) -> None:
         try:
             with self._desk.transaction() as books:
+                books.load([request.key for request in batch], by="key")
                 outcomes = [request.action(books) for request in batch]
         except Exception as error:
             for request in batch:

@@ -6,39 +6,18 @@ The rule that every function keeps: answers, visit fees and reserved tasks toget
 import math
 import secrets
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
-from sqlalchemy import bindparam, delete, insert, select, update
+from sqlalchemy import bindparam, delete, insert, select
 
 from peachpick.campaign.refusal import Refusal
 from peachpick.site.desk import Desk
-from peachpick.site.questions import Task, tasks_of
 from peachpick.site.store import schema
-from peachpick.site.store.transaction import Transaction, Worker
+from peachpick.site.store.records import Hold, Worker
+from peachpick.site.store.transaction import Transaction
 
 CHANGES_KEPT = 20_000  # a process that falls further behind restores
 
-_HOLD = insert(schema.holds)
-_DROP_HOLD = delete(schema.holds).filter_by(worker=bindparam("worker"), task=bindparam("task"))
-_ANSWER = insert(schema.answers)
 _ANSWERED = select(schema.answers.c.id).filter_by(worker=bindparam("worker"), task=bindparam("task")).limit(1)
-
-
-@dataclass(frozen=True)
-class Hold:
-    token: str  # stands for the task on the page, where its id could give gold away
-    task: Task
-    shown_at: float
-    live: bool  # a lapsed hold reserves nothing, but a late answer to it is taken while the budget allows
-
-
-def holds_of(books: Transaction, worker: Worker) -> list[Hold]:
-    rows = [row._asdict() for row in books.holds(worker)]
-    by_task = {row["task"]: row for row in rows}
-    return [
-        Hold(row["token"], task, row["shown_at"], row["live"])
-        for task, row in zip(tasks_of(rows), by_task.values(), strict=True)
-    ]
 
 
 def has_room(desk: Desk, books: Transaction) -> bool:
@@ -53,7 +32,7 @@ def admit(desk: Desk, books: Transaction, worker: Worker) -> None:
     worker.admitted, worker.promised = True, _least_tasks(desk)
     books.ledger.visits += 1
     books.facts.append(("admit", worker.id))
-    _reserve(desk, books, worker, 0)
+    _reserve(desk, books, worker)
 
 
 def deal(
@@ -84,55 +63,42 @@ def deal(
         return [], refusal
     if not worker.admitted:
         admit(desk, books, worker)
-    # A task that comes back to her keeps its token, so the page that she left open still works.
-    lapsed = {row.task: row.token for row in books.holds(worker)}
-    if again := [{"worker": worker.id, "task": task} for task in tasks if task in lapsed]:
-        books.connection.execute(_DROP_HOLD, again)
-    shared = {"worker": worker.id, "shown_at": books.now, "live": True}
-    rows = [
-        {"task": task, "token": lapsed.get(task) or secrets.token_hex(8), "place": place, **shared}
-        for place, task in enumerate(_gold_scattered(desk, tasks))
-    ]
-    books.connection.execute(_HOLD, rows)
+    holds = books.holds(worker)
+    for place, task in enumerate(_gold_scattered(desk, tasks)):
+        # A task that comes back to her keeps its token, so the page that she left open still works.
+        token = holds.pop(task).token if task in holds else secrets.token_hex(8)
+        holds[task] = Hold(worker.id, task, token, place, books.now)
     books.facts += [("hold", worker.id, task) for task in tasks]
     worker.exit = None
-    _reserve(desk, books, worker, len(tasks))
-    return [hold for hold in holds_of(books, worker) if hold.live], None
+    _reserve(desk, books, worker)
+    return books.live_holds(worker), None
 
 
 def record(
     desk: Desk,
     books: Transaction,
     worker: Worker,
-    holds: Sequence[Hold],
     labels: Mapping[str, Mapping[str, str]],
     seconds: float | None = None,
 ) -> int:
-    """Store checked labels, given by token and question, and return for how many late ones there was no room.
+    """Store checked labels, by held task and question, and return for how many late ones there was no room.
 
-    `holds` is all that she has. Without `seconds`, the time since they were shown is shared among the tasks.
+    Without `seconds`, the time since they were shown is shared among the tasks.
     """
-    live, most = sum(hold.live for hold in holds), desk.settings.work.most_tasks
-    rows, taken = [], []
-    for hold in (hold for hold in holds if hold.token in labels):
-        # What was promised to her pays for a late answer too.
-        spare = books.ledger.free(desk.settings.budget.visit_fee) + worker.reserved - live
-        if not hold.live and (spare < 1 or (most is not None and worker.answered + live >= most)):
+    holds, refused = books.holds(worker), 0
+    for task, given in labels.items():
+        if not holds[task].live and not _affords_late_answer(desk, books, worker):
+            refused += 1
             continue
+        hold = holds.pop(task)
         took = max(books.now - hold.shown_at, 0) / len(labels) if seconds is None and hold.live else seconds
-        live -= hold.live
         worker.answered, worker.promised = worker.answered + 1, max(worker.promised - 1, 0)
         books.ledger.answered += 1
-        _reserve(desk, books, worker, live)
-        given, which = labels[hold.token], {"worker": worker.id, "task": hold.task.id}
-        when = {"seconds": took, "submitted_at": books.now, "place": worker.answered}
-        rows += [{"question": question, "label": label, **which, **when} for question, label in given.items()]
-        taken.append(which)
-        books.facts.append(("follow", worker.id, hold.task.id, given if len(given) > 1 else rows[-1]["label"], took))
-    if taken:
-        books.connection.execute(_ANSWER, rows)
-        books.connection.execute(_DROP_HOLD, taken)
-    return len(labels) - len(taken)
+        _reserve(desk, books, worker)
+        row = {"worker": worker.id, "task": task, "seconds": took, "submitted_at": books.now, "place": worker.answered}
+        books.answers += [row | {"question": question, "label": label} for question, label in given.items()]
+        books.facts.append(("follow", worker.id, task, given if len(given) > 1 else next(iter(given.values())), took))
+    return refused
 
 
 def has_answered(books: Transaction, worker: Worker, task: str) -> bool:
@@ -140,13 +106,13 @@ def has_answered(books: Transaction, worker: Worker, task: str) -> bool:
 
 
 def give_back(desk: Desk, books: Transaction, worker: Worker, task: str) -> bool:
-    live = [hold.task.id for hold in holds_of(books, worker) if hold.live]
-    if task not in live:
+    holds = books.holds(worker)
+    if task not in holds or not holds[task].live:
         return False
-    books.connection.execute(_DROP_HOLD, {"worker": worker.id, "task": task})
+    del holds[task]
     books.connection.execute(insert(schema.given_back), {"worker": worker.id, "task": task})
     books.facts.append(("release", worker.id, task))
-    _reserve(desk, books, worker, len(live) - 1)
+    _reserve(desk, books, worker)
     return True
 
 
@@ -159,7 +125,8 @@ def dismiss(books: Transaction, worker: Worker) -> None:
     """Free her holds and her promised tasks for others."""
     if worker.reserved_until is None:
         return
-    books.connection.execute(update(schema.holds).filter_by(worker=worker.id).values(live=False))
+    for hold in books.live_holds(worker):
+        hold.live = False
     books.ledger.reserved -= worker.reserved
     worker.promised, worker.reserved, worker.reserved_until = 0, 0, None
     books.facts.append(("leave", worker.id))
@@ -191,10 +158,7 @@ def sweep(books: Transaction) -> None:
 
 def _gold_scattered(desk: Desk, tasks: list[str]) -> list[str]:
     """Policies check at set moments, such as every fifth task, so its place on the page would give gold away."""
-    catalog = desk.campaign.catalog
-    gold = [
-        task for task in tasks if any(catalog.truth[at] is not None for at in catalog.questions(catalog.number(task)))
-    ]
+    gold = [task for task in tasks if any(question.truth for question in desk.tasks[task].questions)]
     page = [task for task in tasks if task not in gold]
     for task in gold:
         page.insert(secrets.randbelow(len(page) + 1), task)
@@ -202,7 +166,7 @@ def _gold_scattered(desk: Desk, tasks: list[str]) -> list[str]:
 
 
 def _least_tasks(desk: Desk) -> int:
-    return min(desk.settings.least_tasks, len(desk.campaign.catalog))
+    return min(desk.settings.least_tasks, len(desk.tasks))
 
 
 def _wanted(desk: Desk) -> float:
@@ -216,8 +180,15 @@ def _affords_visit(desk: Desk, books: Transaction) -> bool:
     return books.ledger.free(fee) >= fee + max(_least_tasks(desk), 1)
 
 
-def _reserve(desk: Desk, books: Transaction, worker: Worker, live_holds: int) -> None:
-    reserved = max(live_holds, worker.promised)
+def _affords_late_answer(desk: Desk, books: Transaction, worker: Worker) -> bool:
+    """What was promised to her pays for it too."""
+    live, most = len(books.live_holds(worker)), desk.settings.work.most_tasks or math.inf
+    spare = books.ledger.free(desk.settings.budget.visit_fee) + worker.reserved - live
+    return spare >= 1 and worker.answered + live < most
+
+
+def _reserve(desk: Desk, books: Transaction, worker: Worker) -> None:
+    reserved = max(len(books.live_holds(worker)), worker.promised)
     books.ledger.reserved += reserved - worker.reserved
     worker.reserved = reserved
     keep_place(desk, books, worker)

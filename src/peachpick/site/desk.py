@@ -2,12 +2,14 @@
 
 A transaction locks the ledger, brings the Campaign up to date with what other processes have committed, and only then
 asks it anything. The Campaign hears of an answer after the commit, so a failed write leaves no trace in it.
+
+After an owner's edit that needs a new fit, the old Campaign goes on serving until a new one is ready.
 """
 
 import json
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +19,11 @@ from sqlalchemy import Connection, bindparam, select
 from peachpick.campaign.campaign import Campaign
 from peachpick.data.campaign_folder import ONLY_QUESTION, SETTINGS_FILE, stored_answers, stored_tasks
 from peachpick.errors import InputError
+from peachpick.site.questions import Tasks
 from peachpick.site.settings import Settings
 from peachpick.site.store import schema
 from peachpick.site.store.database import Database
-from peachpick.site.store.transaction import Fact, Ledger, Transaction
+from peachpick.site.store.transaction import REFIT, Fact, Transaction
 
 PATIENCE_SECONDS = 20
 _CHANGES = (
@@ -61,22 +64,38 @@ def _open_campaign(settings: Settings, tasks: pl.DataFrame, budget: float, model
     )
 
 
+def _fit(campaign: Campaign) -> None:
+    _ = campaign.done, campaign.expected_accuracy  # it fits when it is first asked
+
+
 class Desk:
     def __init__(self, settings: Settings, database: Database, model: Any) -> None:
         self.settings, self.database, self.model = settings, database, model
-        self._lock = threading.Lock()
+        self._lock, self._refitting = threading.Lock(), threading.Lock()
+        self.fits = 0  # how many Campaigns it has had
         with database.reading() as connection:
-            self._restore(connection, Ledger(**connection.execute(select(schema.ledger)).one()._asdict()))
+            self._adopt(*self._restored(connection))
 
     def warm_up(self) -> None:
         """Fit the model, and load or compile its code, so that the first worker does not wait for that."""
         rehearsal = Campaign(["task"], options=["a", "b"])
         for worker in ("first", "second"):
-            rehearsal.propose(worker)
-            rehearsal.record(worker, "task", "a")
+            rehearsal.record(worker, rehearsal.next_task(worker) or "task", "a")
         rehearsal.labels()
         with self.transaction():
-            _ = self.campaign.done, self.campaign.expected_accuracy
+            _fit(self.campaign)
+
+    def refit(self) -> None:
+        """Return once the Campaign knows of all the owner's edits. Workers are served meanwhile."""
+        with self._refitting:
+            with self.transaction():
+                if not self._outdated:
+                    return
+            with self.database.reading() as connection:
+                campaign, tasks, revision = self._restored(connection)
+            _fit(campaign)
+            with self._lock:
+                self._adopt(campaign, tasks, revision)
 
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
@@ -89,14 +108,13 @@ class Desk:
                 books = Transaction(connection)
                 self._catch_up(books)
                 yield books
-                told_all = books.save()
+                books.save()
         except BaseException:
             for worker, task in books.undo if books else ():
                 self.campaign.release(worker, task, offer_again=True)
             raise
         else:
-            if told_all:
-                self._follow(books.facts, books.ledger.revision)
+            self._follow(books.facts, books.ledger.revision)
         finally:
             self._lock.release()
 
@@ -111,27 +129,34 @@ class Desk:
             return
         changes = books.connection.execute(_CHANGES, {"seen": self._revision}).scalars().all()
         if self._revision >= 0 and len(changes) == behind:
-            self._follow((fact for facts in changes for fact in json.loads(facts)), books.ledger.revision)
-        else:
-            self._restore(books.connection, books.ledger)
+            with suppress(InputError):  # another process may already have dealt a task that was added
+                return self._follow((fact for facts in changes for fact in json.loads(facts)), books.ledger.revision)
+        self._adopt(*self._restored(books.connection))
 
     def _follow(self, facts: Iterable[Fact], revision: int) -> None:
         self._revision = -1  # should this fail half-way, the next transaction restores
         for method, *arguments in facts:
-            if method == "tested":
+            if method == REFIT:
+                self._outdated = True
+            elif method == "tested":
                 self.campaign.admit(arguments[0], skill_test=arguments[1])
             else:
                 getattr(self.campaign, method)(*arguments)
         self._revision = revision
 
-    def _restore(self, connection: Connection, ledger: Ledger) -> None:
+    def _adopt(self, campaign: Campaign, tasks: Tasks, revision: int) -> None:
+        self.campaign, self.tasks, self._revision, self._outdated = campaign, tasks, revision, False
+        self.fits += 1
+
+    def _restored(self, connection: Connection) -> tuple[Campaign, Tasks, int]:
+        ledger, tasks = connection.execute(select(schema.ledger)).one(), stored_tasks(connection)
         everyone = connection.execute(select(schema.workers).order_by(schema.workers.c.arrived_at)).all()
         workers = [worker for worker in everyone if worker.source != "erased"]
         # Erasing a person removes her answers, but what she was paid stays spent.
         fee = self.settings.budget.visit_fee
         erased = sum(worker.answered + fee * worker.admitted for worker in everyone if worker.source == "erased")
         budget = ledger.budget + ledger.added - erased
-        campaign = _open_campaign(self.settings, stored_tasks(connection), budget, self.model)
+        campaign = _open_campaign(self.settings, tasks, budget, self.model)
         for worker in workers:
             if worker.admitted:
                 campaign.admit(worker.id, worker.profile and json.loads(worker.profile), skill_test=worker.test_score)
@@ -145,4 +170,4 @@ class Desk:
             reinstated=[worker.id for worker in workers if worker.standing == "restored"],
             left=[worker.id for worker in workers if worker.admitted and worker.reserved_until is None],
         )
-        self.campaign, self._revision = campaign, ledger.revision
+        return campaign, Tasks(tasks), ledger.revision

@@ -6,19 +6,17 @@ from dataclasses import dataclass, field
 from statistics import mean
 from typing import Any
 
-from sqlalchemy import update
 from starlette.datastructures import FormData
 
 from peachpick.campaign.refusal import Refusal
 from peachpick.data.kinds import KINDS
 from peachpick.site import dealing
-from peachpick.site.dealing import Hold
 from peachpick.site.payments import pay_of
 from peachpick.site.questions import Task, read_form
 from peachpick.site.settings import Job
 from peachpick.site.site import Site
-from peachpick.site.store import schema
-from peachpick.site.store.transaction import Transaction, Worker
+from peachpick.site.store.records import Hold, Worker
+from peachpick.site.store.transaction import Transaction
 
 GRACE_SECONDS = 10  # for the test's last answers to travel
 
@@ -28,6 +26,9 @@ class Page:
     template: str
     values: dict[str, Any] = field(default_factory=dict)
     status: int = 200
+
+    def with_mistakes(self, form: FormData, mistakes: dict[str, str]) -> "Page":
+        return Page(self.template, self.values | {"form": form, "mistakes": mistakes}, 422)
 
 
 def next_page(site: Site, books: Transaction, worker: Worker) -> Page:
@@ -54,8 +55,7 @@ def submit(site: Site, books: Transaction, worker: Worker, step: str, form: Form
         return _take_answers(site, books, worker, form)
     now = _step(site, worker)
     if step == "leave" and worker.admitted and now != "exit":
-        at_work = any(hold.live for hold in dealing.holds_of(books, worker))
-        waiting = now == "answers" and not at_work
+        waiting = now == "answers" and not books.live_holds(worker)
         dealing.send_off(books, worker, *(("done", None) if waiting else ("stopped", "Chose to stop.")))
     elif step == "leave" and now == "consent" and books.ledger.paused:
         dealing.send_off(books, worker, "full", "Came while the study was paused.")
@@ -82,8 +82,8 @@ def exit_page(site: Site, worker: Worker, exit: str) -> Page:
     return Page("exit", {"exit": exit, "code": site.codes[exit], "pay": pay, "prolific": worker.source == "prolific"})
 
 
-def tasks_page(site: Site, worker: Worker, cards: dict[str, Task], most: int) -> Page:
-    values = {"cards": cards, "jobs": guides(site, cards), "answered": worker.answered, "most": most}
+def tasks_page(site: Site, worker: Worker, cards: dict[str, Task]) -> Page:
+    values = {"cards": cards, "jobs": guides(site, cards), "answered": worker.answered, "most": _most(site)}
     return Page("tasks", values | {"can_leave": worker.source == "prolific"})
 
 
@@ -107,16 +107,16 @@ def _step(site: Site, worker: Worker) -> str:
 
 
 def _most(site: Site) -> int:
-    tasks = len(site.desk.campaign.catalog)
+    tasks = len(site.desk.tasks)
     return min(site.settings.work.most_tasks or tasks, tasks)
 
 
-def _cards(holds: list[Hold]) -> dict[str, Task]:
-    return {hold.token: hold.task for hold in holds}
+def _cards(site: Site, holds: list[Hold]) -> dict[str, Task]:
+    return {hold.token: site.desk.tasks[hold.task] for hold in holds}
 
 
 def _work_page(site: Site, books: Transaction, worker: Worker) -> Page:
-    holds = [hold for hold in dealing.holds_of(books, worker) if hold.live] if worker.reserved else []
+    holds = books.live_holds(worker)
     if not holds:
         if books.ledger.paused and worker.answered < _most(site):
             dealing.keep_place(site.desk, books, worker)
@@ -124,9 +124,9 @@ def _work_page(site: Site, books: Transaction, worker: Worker) -> Page:
         holds, refusal = dealing.deal(site.desk, books, worker, site.settings.work.tasks_per_page)
         if refusal is not None:
             return _refusal_page(site, books, worker, refusal)
-    read = json.loads(worker.jobs_read)
-    unread = [job for job in guides(site, _cards(holds)) if job.name not in read]
-    return Page("instructions", {"job": unread[0]}) if unread else tasks_page(site, worker, _cards(holds), _most(site))
+    cards, read = _cards(site, holds), json.loads(worker.jobs_read)
+    unread = [job for job in guides(site, cards) if job.name not in read]
+    return Page("instructions", {"job": unread[0]}) if unread else tasks_page(site, worker, cards)
 
 
 def _refusal_page(site: Site, books: Transaction, worker: Worker, refusal: Refusal) -> Page:
@@ -147,13 +147,12 @@ def _refusal_page(site: Site, books: Transaction, worker: Worker, refusal: Refus
 
 def _take_answers(site: Site, books: Transaction, worker: Worker, form: FormData) -> Page | None:
     """A card that is no longer among her holds was stored by an earlier sending, which stands."""
-    holds, tokens = dealing.holds_of(books, worker), set(form.getlist("card"))
-    cards = _cards([hold for hold in holds if hold.token in tokens])
+    tokens = set(form.getlist("card"))
+    cards = _cards(site, [hold for hold in books.holds(worker).values() if hold.token in tokens])
     labels, mistakes = read_form(cards, form)
     if mistakes:
-        page = tasks_page(site, worker, cards, _most(site))
-        return Page(page.template, page.values | {"form": form, "mistakes": mistakes}, 422)
-    if refused := dealing.record(site.desk, books, worker, holds, labels):
+        return tasks_page(site, worker, cards).with_mistakes(form, mistakes)
+    if refused := dealing.record(site.desk, books, worker, {task.id: labels[token] for token, task in cards.items()}):
         words = (
             f"It was open for so long that its tasks went to other people, so {refused} of its answers could not be "
             "taken. Everything that you sent before it is saved."
@@ -168,14 +167,15 @@ def _take_reading(site: Site, books: Transaction, worker: Worker, form: FormData
         if form.get("job") == str(place) and job.name not in read:
             worker.jobs_read = json.dumps([*read, job.name])
             # Her tasks were held before she read this, but she sees them only now.
-            books.connection.execute(update(schema.holds).filter_by(worker=worker.id).values(shown_at=books.now))
+            for hold in books.live_holds(worker):
+                hold.shown_at = books.now
             dealing.keep_place(site.desk, books, worker)
 
 
 def _take_profile(site: Site, books: Transaction, worker: Worker, form: FormData) -> Page | None:
     labels, mistakes = read_form(site.profile, form)
     if mistakes:
-        return Page("profile", {"cards": site.profile, "form": form, "mistakes": mistakes}, 422)
+        return Page("profile", {"cards": site.profile}).with_mistakes(form, mistakes)
     profile = {name: label for card in labels.values() for name, label in card.items()}
     worker.profile, worker.profile_seconds = json.dumps(profile), round(books.now - worker.arrived_at, 1)
     books.facts.append(("admit", worker.id, profile))

@@ -1,5 +1,6 @@
 """What the owner can change while a campaign runs."""
 
+import json
 import math
 import re
 import secrets
@@ -12,7 +13,8 @@ from peachpick.site import dealing
 from peachpick.site.desk import Desk
 from peachpick.site.reconciling import insert_tasks
 from peachpick.site.store import schema
-from peachpick.site.store.transaction import Transaction, Worker
+from peachpick.site.store.records import Worker
+from peachpick.site.store.transaction import REFIT, Transaction
 
 MOST_INVITATIONS = 1000  # at a time
 UNSCRUBBED = "Old copies of the data are still being cleared from the database's files."
@@ -38,11 +40,12 @@ def add_budget(desk: Desk, typed: str, added_before: str) -> None:
 
 def add_tasks(desk: Desk, tasks: pl.DataFrame) -> None:
     with desk.transaction() as books:
-        known = set(books.connection.execute(select(schema.tasks.c.task)).scalars())
-        for task in tasks["task"]:
-            if task in known:
+        for part in tasks.iter_slices(10_000):
+            known = select(schema.tasks.c.task).where(schema.tasks.c.task.in_(part["task"].to_list())).limit(1)
+            if task := books.connection.scalar(known):
                 raise InputError(f"The campaign already has a task {task!r}. Nothing was added.")
         insert_tasks(books, tasks, uploaded=True)
+        books.facts.append((REFIT,))
 
 
 def set_truth(books: Transaction, task: str, truth: dict[str, str | None]) -> None:
@@ -50,9 +53,7 @@ def set_truth(books: Transaction, task: str, truth: dict[str, str | None]) -> No
     rows = schema.tasks
     for question, label in truth.items():
         books.connection.execute(update(rows).filter_by(task=task, question=question).values(owner_truth=label))
-    known = books.connection.execute(select(rows).filter_by(task=task))
-    now = {row.question: row.owner_truth or row.truth for row in known}
-    books.facts.append(("set_truth", task, now if len(now) > 1 else next(iter(now.values()))))
+    books.facts.append((REFIT,))
 
 
 def invite(desk: Desk, typed: str) -> None:
@@ -84,11 +85,14 @@ def restore(books: Transaction, worker: Worker) -> None:
 def erase(books: Transaction, worker: Worker) -> None:
     """All that stays is a nameless count of what she was paid for, so that the budget still adds up."""
     dealing.dismiss(books, worker)
-    for table in (schema.answers, schema.holds, schema.given_back):
+    books.holds(worker).clear()
+    for table in (schema.answers, schema.given_back):
         books.connection.execute(delete(table).filter_by(worker=worker.id))
+    naming_her = schema.changes.c.facts.contains(json.dumps(worker.id), autoescape=True)
+    books.connection.execute(delete(schema.changes).where(naming_her))
+    books.facts = [(REFIT,)]  # in place of her leaving, which names her too
     nameless = Worker(f"erased-{secrets.token_hex(4)}", "erased", arrived_at=0, exit="erased", reason=UNSCRUBBED)
     vars(worker).update(vars(nameless), admitted=worker.admitted, answered=worker.answered)
-    books.start_over()
 
 
 def finish_erasing(desk: Desk) -> None:

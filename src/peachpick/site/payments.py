@@ -7,7 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from peachpick.site.settings import Budget
-from peachpick.site.store.transaction import Worker
+from peachpick.site.store.records import Worker
 
 
 class Pay(NamedTuple):

@@ -1,11 +1,13 @@
 """What a worker is asked, and how her form becomes an answer in the kind's one spelling."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
+import polars as pl
 from starlette.datastructures import FormData
 
 from peachpick.data.campaign_folder import ONLY_QUESTION
@@ -60,22 +62,37 @@ class Task:
     alt: str | None = None
 
 
-def tasks_of(rows: Iterable[Mapping[Any, Any]]) -> list[Task]:
-    """Gather rows, one for each question, into tasks."""
-    by_task: dict[str, list[Mapping[Any, Any]]] = {}
-    for row in rows:
-        by_task.setdefault(row["task"], []).append(row)
-    tasks = []
-    for task, own in by_task.items():
-        shared = {
-            name: next(filter(None, (row[name] for row in own)), None)
-            for name in ("job", "text", "image", "audio", "alt")
-        }
-        tasks.append(Task(task, [_question_of(row, shared["text"]) for row in own], **shared))
-    return tasks
+def task_of(rows: Sequence[Mapping[str, Any]]) -> Task:
+    """From its rows, one for each question."""
+    shared = {
+        name: next(filter(None, (row[name] for row in rows)), None) for name in ("job", "text", "image", "audio", "alt")
+    }
+    return Task(rows[0]["task"], [_question_of(row, shared["text"]) for row in rows], **shared)
 
 
-def _question_of(row: Mapping[Any, Any], text: str | None) -> Question:
+class Tasks(Mapping[str, Task]):
+    """A table of tasks by id, in its order. Each is made when it is asked for, since there may be a million."""
+
+    def __init__(self, table: pl.DataFrame) -> None:
+        self.table = table
+        self._rows = table.with_row_index("row").sort("task", "row")["row"]
+        self._ids = table["task"].gather(self._rows).to_list()
+        self._count = table["task"].n_unique()
+
+    def __getitem__(self, task: str) -> Task:
+        places = range(bisect_left(self._ids, task), bisect_right(self._ids, task))
+        if not places:
+            raise KeyError(task)
+        return task_of([self.table.row(self._rows[place], named=True) for place in places])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.table["task"].unique(maintain_order=True))
+
+    def __len__(self) -> int:
+        return self._count
+
+
+def _question_of(row: Mapping[str, Any], text: str | None) -> Question:
     prompt = row["prompt"] or (_PROMPTS[row["kind"]] if row["question"] == ONLY_QUESTION else row["question"])
     options = split(row["options"]) if row["options"] else ()
     return Question(row["question"], prompt, row["kind"], options, row["text"] or text or "", row["truth"])

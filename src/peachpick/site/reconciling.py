@@ -34,6 +34,7 @@ def reconcile(books: Transaction, settings: Settings, tasks: pl.DataFrame, test:
     }
     if new["tasks"] != notes.get("tasks"):
         _replace_tasks(books, tasks, settings.tasks)
+        books.start_over()
     ledger, budget = books.ledger, settings.budget
     added = ledger.added
     if notes.get("price") and new["price"] and notes["price"] != new["price"]:
@@ -52,7 +53,6 @@ def reconcile(books: Transaction, settings: Settings, tasks: pl.DataFrame, test:
 def insert_tasks(books: Transaction, tasks: pl.DataFrame, uploaded: bool) -> None:
     for part in tasks.with_columns(uploaded=uploaded).iter_slices(10_000):
         books.connection.execute(insert(schema.tasks), part.to_dicts())
-    books.start_over()
 
 
 def _digest(table: pl.DataFrame) -> str:
@@ -149,5 +149,7 @@ def _withdraw(books: Transaction, tasks: set[str]) -> None:
     for name in {worker for worker, task in held if task in tasks}:
         if worker := books.worker(name):
             dealing.dismiss(books, worker)
-    for table in (schema.holds, schema.given_back, schema.tasks):
+            for task in tasks & books.holds(worker).keys():
+                del books.holds(worker)[task]
+    for table in (schema.given_back, schema.tasks):
         books.connection.execute(delete(table).filter_by(task=bindparam("t")), [{"t": task} for task in tasks])

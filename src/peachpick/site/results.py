@@ -22,24 +22,20 @@ class Results:
         self._desk = desk
         self._lock = threading.Lock()
         self._result: Result | None = None
-        self._revision, self._good_until = -1, 0.0
+        self._fits, self._revision, self._good_until = 0, -1, 0.0
 
     def latest(self, recent_will_do: bool = False) -> "Result | None":
-        """None while there is no answer."""
+        """None while there is no answer. It never dates from before the owner's edits."""
+        self._desk.refit()
         with self._lock:
-            if recent_will_do and time.monotonic() < self._good_until:
-                return self._result
             with self._desk.transaction() as books:
-                if books.ledger.revision == self._revision:
+                recent = recent_will_do and time.monotonic() < self._good_until
+                fits, revision = self._desk.fits, books.ledger.revision
+                if fits == self._fits and (recent or revision == self._revision):
                     return self._result
                 start = time.thread_time()
                 work_out = self._desk.campaign.snapshot() if books.connection.execute(_ANY_ANSWER).first() else None
             self._result = work_out() if work_out else None
-            took, self._revision = time.thread_time() - start, books.ledger.revision
+            took, self._fits, self._revision = time.thread_time() - start, fits, revision
             self._good_until = time.monotonic() + (took / SHARE_OF_TIME if took > INSTANT_SECONDS else 0)
             return self._result
-
-    def forget(self) -> None:
-        """After the owner's own change, she must not be shown what came before it."""
-        with self._lock:
-            self._good_until = 0.0

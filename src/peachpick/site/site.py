@@ -14,7 +14,7 @@ from peachpick.site.credentials import Credentials, load_credentials
 from peachpick.site.desk import Desk, load_model
 from peachpick.site.fingerprints import check_media
 from peachpick.site.media import Media
-from peachpick.site.questions import Task, profile_cards, tasks_of
+from peachpick.site.questions import Task, Tasks, profile_cards
 from peachpick.site.reconciling import reconcile
 from peachpick.site.results import Results
 from peachpick.site.settings import Settings
@@ -69,7 +69,7 @@ def open_site(folder: Path, database: str | None = None) -> Site:
     except OSError as error:
         raise InputError(f"{error.filename or folder}: cannot be written: {error.strerror}.") from error
     _remember(folder, url)
-    test_tasks = [] if test is None else tasks_of(test.iter_rows(named=True))
+    test_tasks = [] if test is None else Tasks(test).values()
     skill_test = {f"test{place}": task for place, task in enumerate(test_tasks)}
     media, profile = Media(folder, cookie_key), profile_cards(settings)
     return Site(folder, settings, credentials, cookie_key, desk, Results(desk), media, profile, skill_test)

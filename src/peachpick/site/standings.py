@@ -8,7 +8,7 @@ from sqlalchemy import select
 from peachpick.data.campaign_folder import ONLY_QUESTION
 from peachpick.site.site import Site
 from peachpick.site.store import schema
-from peachpick.site.store.transaction import Worker, task_rows
+from peachpick.site.store.records import Worker
 
 if TYPE_CHECKING:
     from peachpick.aggregation.result import Result
@@ -48,8 +48,7 @@ def disputed(site: Site, result: "Result | None", most: int) -> tuple[int, list[
     table = result.tables.labels.join(split, on=key, how="semi")
     table = table.join(tasks.filter(pl.col("truth").is_null()), on=key, how="semi")
     rows = table.sort("confidence", *key, nulls_last=True).head(most).to_dicts()
-    with site.desk.database.reading() as connection:
-        for row in rows:
-            row["text"] = next(filter(None, (one["text"] for one in task_rows(connection, row["task"]))), "")
-            row["question"] = None if row.get("question") == ONLY_QUESTION else row.get("question")
+    for row in rows:
+        row["text"] = site.desk.tasks[row["task"]].text or ""
+        row["question"] = None if row.get("question") == ONLY_QUESTION else row.get("question")
     return len(table), rows

@@ -15,7 +15,7 @@ from peachpick.site.management import WORKER_ID
 from peachpick.site.questions import Task, checked_label
 from peachpick.site.rendering import render
 from peachpick.site.sessions import arrival, site_of
-from peachpick.site.store.transaction import Worker
+from peachpick.site.store.records import Worker
 
 _BEARER = HTTPBearer(auto_error=False, description="The `api` token in the campaign's secrets.toml.")
 
@@ -89,7 +89,7 @@ def next_task(request: Request, ask: Ask) -> Offer:
         worker = books.worker(ask.worker) or books.add_worker(Worker(ask.worker, "api"))
         if worker.standing == "blocked" or worker.exit in ("no_consent", "screened_out", "erased"):
             return Offer(reason=Refusal.SUSPENDED)
-        holds = [hold for hold in dealing.holds_of(books, worker) if hold.live] if worker.reserved else []
+        holds = books.live_holds(worker)
         if not holds:
             if books.ledger.paused:
                 return Offer(reason="paused")
@@ -100,7 +100,7 @@ def next_task(request: Request, ask: Ask) -> Offer:
                 dealing.dismiss(books, worker)
             if refusal is not None:
                 return Offer(reason=refusal)
-    task = holds[0].task
+        task = site.desk.tasks[holds[0].task]
     image, audio = (name and site.media.address(name) for name in (task.image, task.audio))
     questions = [Asked.model_validate(question, from_attributes=True) for question in task.questions]
     return Offer(task=task.id, job=task.job, text=task.text, image=image, audio=audio, questions=questions)
@@ -112,13 +112,12 @@ def record(request: Request, answer: Answer) -> Receipt:
     desk = site_of(request).desk
     with desk.transaction() as books:
         worker = books.worker(answer.worker)
-        holds = dealing.holds_of(books, worker) if worker else []
-        hold = next((hold for hold in holds if hold.task.id == answer.task), None)
-        if worker is None or hold is None:
+        if worker is None or answer.task not in books.holds(worker):
             if worker is not None and dealing.has_answered(books, worker, answer.task):
                 return Receipt(new=False)
             raise HTTPException(409, "She does not hold that task. Ask `next` for one.")
-        if dealing.record(desk, books, worker, holds, {hold.token: _checked(hold.task, answer.label)}, answer.seconds):
+        labels = {answer.task: _checked(desk.tasks[answer.task], answer.label)}
+        if dealing.record(desk, books, worker, labels, answer.seconds):
             raise HTTPException(409, "Her hold has expired, and the budget has no room for a late answer.")
     return Receipt(new=True)
 

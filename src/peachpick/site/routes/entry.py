@@ -7,7 +7,8 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from peachpick.site.credentials import same_secret
 from peachpick.site.rendering import go_to, render
 from peachpick.site.sessions import NO_LINK, arrival, sessions_of, site_of
-from peachpick.site.store.transaction import Worker, find_worker, new_key
+from peachpick.site.store.records import Worker, new_key
+from peachpick.site.store.transaction import find_worker
 
 router = APIRouter()
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from peachpick.site.credentials import SECRETS_FILE, same_secret
 from peachpick.site.rendering import go_to, render
 from peachpick.site.sessions import Posted, address_of, owner, sessions_of, site_of
-from peachpick.site.store.transaction import new_key
+from peachpick.site.store.records import new_key
 
 router = APIRouter(prefix="/admin")
 

@@ -21,7 +21,7 @@ def overview(request: Request) -> Response:
         figures = {
             "accuracy": campaign.expected_accuracy if ledger.answered else None,
             "places": campaign.workers_needed if room else 0,
-            "tasks": len(campaign.catalog),
+            "tasks": len(site.desk.tasks),
             "state": "paused" if ledger.paused else "running" if room else "full" if ledger.reserved else "finished",
         }
     workers = standings.worker_rows(standings.all_workers(site), result)

@@ -1,37 +1,32 @@
 """The worker's pages, one after another. Nothing here writes, holds a task or asks the Campaign."""
 
+import polars as pl
 from fastapi import APIRouter, Request, Response
-from sqlalchemy import func, select
 
 from peachpick.site import journey
 from peachpick.site.journey import Page
 from peachpick.site.questions import Task, read_form
 from peachpick.site.rendering import go_to, render_page
-from peachpick.site.routes.tasks import stored_task
 from peachpick.site.sessions import Posted, site_of
 from peachpick.site.site import Site
-from peachpick.site.store import schema
-from peachpick.site.store.transaction import Worker
+from peachpick.site.store.records import Worker
 
 router = APIRouter()
 MOST_TASKS = 50
 
 
-def _sample(site: Site) -> tuple[list[Task], int]:
-    """A page's worth of tasks, and one of every job and kind. Also the number of tasks."""
-    rows = schema.tasks.c
-    firsts = select(func.min(rows.id)).group_by(rows.job, rows.kind, rows.image.is_(None), rows.audio.is_(None))
-    with site.desk.database.reading() as connection:
-        names = [
-            *connection.scalars(select(rows.task).order_by(rows.id).limit(site.settings.work.tasks_per_page)),
-            *connection.scalars(select(rows.task).where(rows.id.in_(firsts)).order_by(rows.id).limit(MOST_TASKS)),
-        ]
-        count = connection.scalar(select(func.count(rows.task.distinct()))) or 0
-        return [stored_task(connection, name) for name in dict.fromkeys(names)], count
+def _sample(site: Site) -> list[Task]:
+    """A page's worth of tasks, and one of every job and kind."""
+    tasks = site.desk.tasks
+    look = pl.struct("job", "kind", pl.col("image", "audio").is_null())
+    firsts = tasks.table.filter(look.is_first_distinct())["task"].head(MOST_TASKS)
+    return [
+        tasks[name] for name in dict.fromkeys([*tasks.table["task"].head(site.settings.work.tasks_per_page), *firsts])
+    ]
 
 
 def _pages(site: Site) -> list[Page]:
-    settings, (tasks, count) = site.settings, _sample(site)
+    settings, tasks = site.settings, _sample(site)
     pages = [Page("consent")]
     if site.profile:
         pages.append(Page("profile", {"cards": site.profile}))
@@ -44,7 +39,7 @@ def _pages(site: Site) -> list[Page]:
         unread = [job for job in journey.guides(site, cards) if job not in read]
         read += unread
         pages += [Page("instructions", {"job": job}) for job in unread]
-        pages.append(journey.tasks_page(site, nobody, cards, min(settings.work.most_tasks or count, count)))
+        pages.append(journey.tasks_page(site, nobody, cards))
         nobody.answered += len(cards)
     return [*pages, *(journey.exit_page(site, nobody, exit) for exit in site.codes)]
 
@@ -66,5 +61,5 @@ def send(request: Request, place: int, step: str, form: Posted) -> Response:
     if step in ("profile", "answers") and 0 <= place < len(pages):
         page = pages[place]
         if mistakes := read_form(page.values.get("cards", {}), form)[1]:
-            return _show(request, Page(page.template, page.values | {"form": form, "mistakes": mistakes}, 422), place)
+            return _show(request, page.with_mistakes(form, mistakes), place)
     return go_to(f"/admin/preview/{place + 1}")

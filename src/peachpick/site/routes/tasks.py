@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, HTTPException, Request, Response
@@ -12,20 +13,20 @@ from starlette.datastructures import FormData, UploadFile
 from peachpick.errors import InputError
 from peachpick.site import management, standings
 from peachpick.site.fingerprints import check_media
-from peachpick.site.questions import Task, read_form, tasks_of
+from peachpick.site.questions import read_form, task_of
 from peachpick.site.rendering import go_to, render
 from peachpick.site.sessions import Posted, site_of
 from peachpick.site.store import schema
-from peachpick.site.store.transaction import task_rows
 from peachpick.site.task_file import load_tasks
 
 router = APIRouter()
 ROWS = 100
 
 
-def stored_task(connection: Connection, task: str) -> Task:
-    for found in tasks_of(task_rows(connection, task)):
-        return found
+def _task_rows(connection: Connection, task: str) -> list[dict[str, Any]]:
+    query = select(schema.tasks).filter_by(task=task).order_by(schema.tasks.c.id)
+    if "\0" not in task and (rows := connection.execute(query).all()):
+        return [row._asdict() for row in rows]
     raise HTTPException(404, "The campaign has no such task.")
 
 
@@ -63,9 +64,9 @@ def task(request: Request, id: str) -> Response:
 
 def _task_page(request: Request, id: str, form: FormData | None = None, mistakes: dict | None = None) -> Response:
     with site_of(request).desk.database.reading() as connection:
-        found, rows = stored_task(connection, id), task_rows(connection, id)
+        rows = _task_rows(connection, id)
         answers = connection.execute(select(schema.answers).filter_by(task=id).order_by(schema.answers.c.id)).all()
-    values = {"task": found, "rows": rows, "answers": answers, "form": form, "mistakes": mistakes}
+    values = {"task": task_of(rows), "rows": rows, "answers": answers, "form": form, "mistakes": mistakes}
     return render(request, "owner/task", 422 if mistakes else 200, **values)
 
 
@@ -73,7 +74,7 @@ def _task_page(request: Request, id: str, form: FormData | None = None, mistakes
 def set_truth(request: Request, form: Posted) -> Response:
     site, name = site_of(request), str(form.get("id"))
     with site.desk.transaction() as books:
-        found = stored_task(books.connection, name)
+        found = task_of(_task_rows(books.connection, name))
         labels, mistakes = read_form({"truth": found}, form)
         if "clear" in form:
             management.set_truth(books, name, {question.name: None for question in found.questions})
@@ -81,5 +82,4 @@ def set_truth(request: Request, form: Posted) -> Response:
             management.set_truth(books, name, dict(labels["truth"]))
     if mistakes and "clear" not in form:
         return _task_page(request, name, form, mistakes)
-    site.results.forget()
     return go_to(f"/admin/task?{urlencode({'id': name})}")

@@ -7,7 +7,8 @@ from peachpick.site import journey
 from peachpick.site.credentials import same_secret
 from peachpick.site.rendering import go_to, render_page
 from peachpick.site.sessions import NO_LINK, posted, sessions_of, site_of, worker_key
-from peachpick.site.store.transaction import Transaction, Worker
+from peachpick.site.store.records import Worker
+from peachpick.site.store.transaction import Transaction
 
 router = APIRouter()
 

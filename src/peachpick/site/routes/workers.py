@@ -10,7 +10,8 @@ from peachpick.site import management, standings
 from peachpick.site.payments import pay_of
 from peachpick.site.rendering import go_to, render
 from peachpick.site.sessions import Posted, site_of
-from peachpick.site.store.transaction import Worker, find_worker
+from peachpick.site.store.records import Worker
+from peachpick.site.store.transaction import find_worker
 
 router = APIRouter()
 ROWS = 200
@@ -61,7 +62,6 @@ def act(request: Request, action: str, form: Posted) -> Response:
         raise InputError("Nothing was erased: tick the box to confirm.")
     with site.desk.transaction() as books:
         choose("action", action, _ACTIONS)(books, _known(books.worker(name)))
-    site.results.forget()
     if action == "erase":
         management.finish_erasing(site.desk)
         return go_to("/admin/workers")

@@ -1,137 +1,125 @@
-"""One writing transaction. It holds the ledger's lock, so what it reads stays true until it commits."""
+"""One writing transaction. It holds the ledger's lock, so what it reads stays true until it commits.
+
+Records are changed in memory and written together at the end. A statement is a round trip to PostgreSQL, so their
+number must not grow with the number of workers who share the transaction.
+"""
 
 import json
-import secrets
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, Executable, bindparam, delete, insert, select, update
 
 from peachpick.site.store import schema
+from peachpick.site.store.records import Hold, Ledger, Worker
 
 Fact = Sequence[Any]  # the name of a method of Campaign, then its arguments
-ROUNDING = 1e-6  # a visit's fee may be a fraction of an answer
-
-
-@dataclass
-class Ledger:
-    """Amounts are in answers' worth."""
-
-    id: int
-    revision: int
-    budget: float  # from the settings
-    added: float  # by the owner since
-    answered: int
-    reserved: int  # tasks that are held or promised
-    visits: int
-    paused: bool
-
-    def spent(self, visit_fee: float) -> float:
-        return self.answered + self.visits * visit_fee
-
-    def free(self, visit_fee: float) -> float:
-        return self.budget + self.added - self.spent(visit_fee) - self.reserved + ROUNDING
-
-
-def new_key() -> str:
-    return secrets.token_urlsafe(18)
-
-
-@dataclass
-class Worker:
-    id: str
-    source: str  # prolific, invitation, api or erased
-    key: str = field(default_factory=new_key)  # her secret, in her cookie and her invitation
-    submission: str | None = None  # Prolific's SESSION_ID
-    arrived_at: float = field(default_factory=time.time)
-    admitted: bool = False  # she has consented, and her visit is charged
-    profile: str | None = None  # JSON
-    profile_seconds: float | None = None
-    test_started_at: float | None = None
-    test_score: float | None = None
-    jobs_read: str = "[]"
-    answered: int = 0
-    promised: int = 0  # what is left of the least tasks
-    reserved: int = 0  # the larger of that and her live holds
-    reserved_until: float | None = None  # None once she has gone
-    standing: str | None = None  # suspended by the policy; blocked or restored by the owner
-    exit: str | None = None
-    reason: str | None = None
-
+REFIT = "refit"  # a fact that no method follows: see Desk.refit
 
 # Built once: making a statement costs more than running it.
 _LOCK = select(schema.ledger).with_for_update()
-_SAVE_LEDGER = update(schema.ledger)
-_WORKER_BY = {
-    name: select(schema.workers).where(schema.workers.c[name] == bindparam("value")) for name in ("id", "key")
+_WORKERS_BY = {
+    name: select(schema.workers).where(schema.workers.c[name].in_(bindparam("values"))) for name in ("id", "key")
 }
+_HOLDS = select(schema.holds).where(schema.holds.c.worker.in_(bindparam("workers"))).order_by(schema.holds.c.place)
+_SAVE_LEDGER = update(schema.ledger)
 _SAVE_WORKER = update(schema.workers).where(schema.workers.c.id == bindparam("was"))
-_NOTE = insert(schema.changes)
-_HOLDS = (
-    select(schema.tasks, *schema.holds.c["token", "place", "shown_at", "live"])
-    .join_from(schema.holds, schema.tasks, schema.holds.c.task == schema.tasks.c.task)
-    .where(schema.holds.c.worker == bindparam("worker"))
-    .order_by(schema.holds.c.place, schema.tasks.c.id)
-)
-_TASK = select(schema.tasks).where(schema.tasks.c.task == bindparam("task")).order_by(schema.tasks.c.id)
+_DROP_HOLD = delete(schema.holds).filter_by(worker=bindparam("worker"), task=bindparam("task"))
+_ADD_HOLD, _ADD_ANSWER, _ADD_CHANGE = insert(schema.holds), insert(schema.answers), insert(schema.changes)
+
+
+def find_workers(connection: Connection, values: Collection[str], by: str = "id") -> list[Worker]:
+    storable = [value for value in values if "\0" not in value]
+    return [Worker(**row._asdict()) for row in connection.execute(_WORKERS_BY[by], {"values": storable})]
 
 
 def find_worker(connection: Connection, value: str, by: str = "id") -> Worker | None:
-    row = None if "\0" in value else connection.execute(_WORKER_BY[by], {"value": value}).first()
-    return None if row is None else Worker(**row._asdict())
-
-
-def task_rows(connection: Connection, task: str) -> list[dict[str, Any]]:
-    return [] if "\0" in task else [row._asdict() for row in connection.execute(_TASK, {"task": task})]
+    return next(iter(find_workers(connection, [value], by)), None)
 
 
 class Transaction:
-    """Changes to `ledger`, and to the workers got from here, are written by `save`."""
+    """`save` writes the new `answers`, and any change to `ledger` and to the workers and holds got from here."""
 
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         self.ledger = Ledger(**connection.execute(_LOCK).one()._asdict())
         self.now = time.time()
+        self.answers: list[dict[str, Any]] = []
         self.facts: list[Fact] = []
         self.undo: list[tuple[str, str]] = []  # holds that Campaign has made, to be given back if the commit fails
         self._starting_over = False
+        self._workers: dict[tuple[str, str], Worker] = {}  # by ("id", her id), and by ("key", her key)
+        self._holds: dict[str, dict[str, Hold]] = {}  # by worker and task
         self._ledger_before = vars(self.ledger).copy()
-        self._workers: list[tuple[Worker, dict[str, Any]]] = []
+        self._workers_before: list[tuple[Worker, dict[str, Any]]] = []
+        self._holds_before: list[dict[str, Any]] = []
+
+    def load(self, values: Collection[str], by: str = "id") -> None:
+        """Read these workers and their holds, all at once."""
+        new = [one for one in find_workers(self.connection, values, by) if one.id not in self._holds]
+        for worker in new:
+            self._watch(worker)
+        for row in self.connection.execute(_HOLDS, {"workers": [worker.id for worker in new]}) if new else ():
+            self._holds_before.append(hold := row._asdict())
+            self._holds[row.worker][row.task] = Hold(**hold)
 
     def worker(self, value: str, by: str = "id") -> Worker | None:
-        worker = find_worker(self.connection, value, by)
-        if worker is not None:
-            self._workers.append((worker, vars(worker).copy()))
-        return worker
+        if (by, value) not in self._workers:
+            self.load([value], by)
+        return self._workers.get((by, value))
 
     def add_worker(self, worker: Worker) -> Worker:
         self.connection.execute(insert(schema.workers), vars(worker))
-        self._workers.append((worker, vars(worker).copy()))
+        self._watch(worker)
         return worker
 
-    def holds(self, worker: Worker) -> Sequence[Row[Any]]:
-        """Her holds, live or lapsed, with a row for each question of their tasks."""
-        return self.connection.execute(_HOLDS, {"worker": worker.id}).all()
+    def holds(self, worker: Worker) -> dict[str, Hold]:
+        """Her holds by task, live or lapsed, in the order of their page."""
+        return self._holds[worker.id]
+
+    def live_holds(self, worker: Worker) -> list[Hold]:
+        return [hold for hold in self.holds(worker).values() if hold.live]
 
     def start_over(self) -> None:
-        """Have every process restore its Campaign from the tables: it will find a gap in the changes."""
+        """Have every process restore its Campaign before it serves again: it will find a gap in the changes."""
         self.connection.execute(delete(schema.changes))
         self._starting_over = True
 
-    def save(self) -> bool:
-        """Returns whether `facts` tell all that a Campaign needs to know of this transaction."""
-        for worker, before in self._workers:
-            if changed := _changed(worker, before):
-                self.connection.execute(_SAVE_WORKER, {"was": before["id"], **changed})
+    def save(self) -> None:
+        self._save_workers()
+        self._save_holds()
+        self._write(_ADD_ANSWER, self.answers)
         if self.facts or self._starting_over:
             self.ledger.revision += 1
         if self.facts and not self._starting_over:
-            self.connection.execute(_NOTE, {"revision": self.ledger.revision, "facts": json.dumps(self.facts)})
+            self._write(_ADD_CHANGE, [{"revision": self.ledger.revision, "facts": json.dumps(self.facts)}])
         if changed := _changed(self.ledger, self._ledger_before):
-            self.connection.execute(_SAVE_LEDGER, changed)
-        return not self._starting_over
+            self._write(_SAVE_LEDGER, [changed])
+
+    def _watch(self, worker: Worker) -> None:
+        self._workers["id", worker.id] = self._workers["key", worker.key] = worker
+        self._holds[worker.id] = {}
+        self._workers_before.append((worker, vars(worker).copy()))
+
+    def _save_workers(self) -> None:
+        by_columns = defaultdict(list)
+        for worker, before in self._workers_before:
+            if changed := _changed(worker, before):
+                by_columns[tuple(changed)].append({"was": before["id"], **changed})
+        for rows in by_columns.values():
+            self._write(_SAVE_WORKER, rows)
+
+    def _save_holds(self) -> None:
+        before = {(row["worker"], row["task"]): row for row in self._holds_before}
+        now = {(hold.worker, hold.task): vars(hold) for hers in self._holds.values() for hold in hers.values()}
+        self._write(_DROP_HOLD, [row for key, row in before.items() if row != now.get(key)])
+        self._write(_ADD_HOLD, [row for key, row in now.items() if row != before.get(key)])
+
+    def _write(self, statement: Executable, rows: list[dict[str, Any]]) -> None:
+        if rows:
+            self.connection.execute(statement, rows)
 
 
 def _changed(record: object, before: dict[str, Any]) -> dict[str, Any]:
