@@ -153,7 +153,7 @@ def test_a_few_experts_outweigh_a_majority_that_follows_each_task_s_lure():
 
 # Among 500 options, two or three answers cannot rule out a lure, so some doubt rightly stays.
 @pytest.mark.parametrize(
-    ("size", "answers_a_task", "within"), [(5, 2, 0.03), (5, 3, 0.03), (5, 5, 0.015), (500, 3, 0.08), (500, 5, 0.015)]
+    ("size", "answers_a_task", "within"), [(5, 2, 0.03), (5, 3, 0.03), (5, 5, 0.015), (500, 3, 0.09), (500, 5, 0.015)]
 )
 def test_confidence_in_independent_workers_is_hardly_tempered(size, answers_a_task, within):
     answers, truth = crowd(MIXED, size, tasks=3000, answers=answers_a_task)
@@ -183,6 +183,47 @@ def test_lone_answers_teach_nothing_about_their_worker(size):
     found = fit(crowd(MIXED, size, answers=1)[0])
     assert np.isnan(found.scores).all()
     assert found.posterior.max(axis=1).mean() == pytest.approx(usual_accuracy(1 / size), abs=0.02)
+
+
+def bought_by_doubt(answers, doubtful):
+    """Keep each task's first answer, and each further one while `doubtful(labels so far)`."""
+    labels = answers.label.reshape(answers.n_tasks, -1)
+    goes_on = np.array([[n == 0 or doubtful(row[:n]) for n in range(len(row))] for row in labels])
+    return rows(answers, np.logical_and.accumulate(goes_on, axis=1).ravel())
+
+
+def test_checking_only_some_labels_does_not_make_their_workers_look_biased():
+    answers, truth = crowd(np.full(10, 0.8), 3, tasks=900, answers=2)
+    answers = bought_by_doubt(answers, lambda labels: labels[0] == 0)
+    found = fit(answers)
+    lone = np.bincount(answers.task)[answers.task] == 1
+    assert (found.posterior.argmax(axis=1)[answers.task[lone]] == answers.label[lone]).all()
+    assert accuracy_of(found, truth) > majority(answers, truth)
+
+
+def test_a_careful_worker_s_own_batch_of_one_class_is_not_taken_for_her_bias():
+    overlap, _ = crowd(np.full(4, 0.9), 3, tasks=100, answers=3)
+    worker = np.repeat(np.arange(4), 500)
+    label = np.where(worker == 0, 2, np.arange(2000) % 10 == 0)
+    task = np.r_[overlap.task, 100 + np.arange(2000)]
+    found = fit(coded(task, np.r_[overlap.worker, worker], np.r_[overlap.label, label], 3))
+    assert (found.posterior[100:].argmax(axis=1) == label).all()
+
+
+def test_buying_more_answers_where_workers_disagree_does_not_hide_their_correlation():
+    answers, _ = crowd(np.linspace(0.7, 0.9, 30), 2, answers=7, hardness=1.2)
+    answers = replace(answers, label=np.where((answers.worker < 10) & (answers.task % 3 == 0), 1, answers.label))
+    thinned = bought_by_doubt(answers, lambda labels: abs(2 * labels.sum() - len(labels)) < 2)
+    assert fit(thinned).correlation > fit(answers).correlation / 2
+
+
+def test_a_tilt_in_the_answers_is_believed_less_when_it_comes_from_few_workers():
+    def prior(workers):
+        answers, _ = crowd(np.full(workers, 0.8), 2, tasks=400, answers=2)
+        leaning = (answers.worker < workers / 4) & (answers.task % 5 > 0)
+        return fit(replace(answers, label=np.where(leaning, 1, answers.label))).parts[0].popularity[1]
+
+    assert prior(4) < 0.56 < prior(100)
 
 
 def test_a_worker_s_only_answer_is_weighed_as_a_stranger_s():
@@ -221,7 +262,7 @@ def test_gold_overrules_a_majority_that_is_wrong_throughout(tasks):
 def test_a_prior_settles_what_the_answers_cannot_and_yields_to_them():
     prior = WorkerPrior(np.array([0.95, 0.6, np.nan]), np.array([30.0, 30.0, 0.0]))
     found = fit(coded([0, 0], [0, 1], [1, 0], 2, n_workers=3), prior=prior)
-    assert found.posterior[0, 1] > 0.8
+    assert found.posterior[0, 1] > 0.75
     mistaken = WorkerPrior(MIXED[::-1], np.full(30, 10.0))
     answers, _ = crowd(MIXED)
     assert skills(fit(answers, prior=mistaken), answers) == pytest.approx(MIXED, abs=0.09)

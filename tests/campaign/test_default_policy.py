@@ -184,6 +184,11 @@ def test_a_restored_campaign_believes_what_the_running_one_did():
     assert (again.labels()["label"] == job.labels()["label"]).mean() > 0.97
 
 
+def test_its_labels_are_those_of_aggregate():
+    job = Crowd(30, mixed).stand_by(campaign(budget=700))
+    assert job.labels().equals(pp.aggregate(job.history()).labels)
+
+
 def test_the_same_seed_gives_the_same_campaign_however_often_it_is_looked_at():
     def run(look, seed=0):
         crowd, job = Crowd(9, mixed), campaign(40, budget=100, seed=seed)

@@ -293,8 +293,8 @@ class Campaign:
         """Copy what `result` needs now. The function returned does the slow part, and may run on another thread."""
         from peachpick.aggregation.aggregate import aggregate
 
-        history, revise, scene = self.history(), self._policy.revision(), self._scene
-        return lambda: revise(aggregate(history, model=scene.model, seed=scene.seed))
+        history, scene = self.history(), self._scene
+        return lambda: aggregate(history, model=scene.model, seed=scene.seed)
 
     def labels(self) -> Frame:
         return self.result().labels

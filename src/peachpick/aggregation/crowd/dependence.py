@@ -8,24 +8,26 @@ are drawn from a Pólya urn, and each further vote for an option says less than 
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import gammaln
 
-from peachpick.data.arrays import Floats, Ints
+from peachpick.data.arrays import Bools, Floats, Ints
 
 Sums = tuple[Floats, Floats]  # over a task's answers: of values, and of their squares
 
 # What is taken where the answers cannot tell: about the median of the public sets that can.
 USUAL_LURE = 0.1
-USUAL_CORRELATION = 0.07
+USUAL_CORRELATION = 0.08
 USUAL_PAIRS = 40.0
 LEAST_PATTERN = 0.1
+LEAST_CORRELATION = 1e-4
 # A stronger lure would explain any agreement as well as the truth does.
 MOST_LURE = 0.3
 # Correlation is measured against the labels, which follow the crowd when it is misled, so most of it stays hidden.
-# These two turn what shows into a design effect; they were fitted to all the public sets at once.
-HIDDEN_CORRELATION = 12.0
-SATURATION = 10.0
+# These turn what shows into a design effect; they were fitted to all the public sets at once.
+HIDDEN_CORRELATION = 10.0
+SATURATION = 12.0
+# Shared errors pass for skill, so even a lone answer is tempered, as if by so many others.
+FLATTERY = 0.5
 # Gold hides none of it: what shows without gold is about this share of what shows with it.
 SHOWN_SHARE = 0.4
 
@@ -41,7 +43,7 @@ class Excess:
         return Excess(self.seen + other.seen, self.most + other.most)
 
     def share(self, usual: float) -> float:
-        return float(np.clip((self.seen + usual * USUAL_PAIRS) / (self.most + USUAL_PAIRS), 1e-4, 0.9))
+        return float(np.clip((self.seen + usual * USUAL_PAIRS) / (self.most + USUAL_PAIRS), LEAST_CORRELATION, 0.9))
 
 
 def wrong_together(belief: Floats, wrong: Floats, matches: Floats, by_chance: Floats) -> Excess:
@@ -53,7 +55,7 @@ def wrong_together(belief: Floats, wrong: Floats, matches: Floats, by_chance: Fl
     )
 
 
-def right_together(belief: Floats, gold: NDArray[np.bool_], surprises: Sums, deviations: Sums) -> Excess:
+def right_together(belief: Floats, gold: Bools, surprises: Sums, deviations: Sums) -> Excess:
     """Measure the correlation of being right, each answer weighted by its evidence so that spammers don't dilute it.
 
     For each possible truth, `surprises` sums weight * (right - expected) and `deviations` their standard deviations.
@@ -72,6 +74,24 @@ def usual_correlation(patterns: list[float], answers: list[int]) -> float:
     return USUAL_CORRELATION * float(pattern)
 
 
+def correlation(excess: Excess, usual: float, answers: Ints, gold: Bools) -> float:
+    """Return the correlation of being right, from the `excess` on the tasks that `tell` it. The arrays are by task.
+
+    Where only some tasks have enough answers, they may have got them for being in dispute, which hides the correlation.
+    So the measure is trusted as far as it covers the tasks, or comes from gold.
+    """
+    compared, telling = answers > 1, tell(answers, gold)
+    if not compared.any():
+        return LEAST_CORRELATION
+    doubt = (1 - telling.sum() / compared.sum()) * (telling & ~gold).sum() / max(telling.sum(), 1)
+    return float((1 - doubt) * excess.share(usual) + doubt * usual)
+
+
+def tell(answers: Ints, gold: Bools) -> Bools:
+    """Without gold, three answers or fewer fit independent workers whatever their correlation is."""
+    return answers > np.where(gold, 1, 3)
+
+
 def crowding(votes: Floats | Ints, share: Floats | float, lure: float) -> Floats:
     """Return how much likelier, in logs, the urn makes so many votes for options that hold `share` of it."""
     balls = share * (1 / lure - 1)
@@ -81,7 +101,7 @@ def crowding(votes: Floats | Ints, share: Floats | float, lure: float) -> Floats
 def temper(answers: Ints | int, correlation: float) -> Floats:
     """Return the factor on a label's log-odds: the inverse of Kish's design effect, which levels off."""
     others = np.maximum(np.asarray(answers) - 1, 0)
-    return np.asarray(1 / (1 + HIDDEN_CORRELATION * correlation * others / (1 + others / SATURATION)))
+    return np.asarray(1 / (1 + HIDDEN_CORRELATION * correlation * (FLATTERY + others / (1 + others / SATURATION))))
 
 
 def discount(rest: Floats, prior: Floats, factor: Floats) -> Floats:

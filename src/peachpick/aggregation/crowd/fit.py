@@ -77,7 +77,7 @@ def fit(
 
     excess = sum((part.finish() for part in parts), Excess())
     assumed = dependence.usual_correlation([part.pattern() for part in parts], [len(part.task) for part in parts])
-    correlation = excess.share(assumed)
+    correlation = dependence.correlation(excess, assumed, answers[live], crowd.truth[live] != UNKNOWN)
     class_prior = class_prior.copy()  # the parts still hold the popularity that it began as
     for option_set, part in shared.items():
         class_prior[option_set, : part.size] = part.class_prior

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from peachpick.aggregation.coded import UNKNOWN, Coded
-from peachpick.aggregation.crowd.dependence import Excess
+from peachpick.aggregation.crowd.dependence import Excess, tell
 from peachpick.aggregation.crowd.skill import Record, Skills
 from peachpick.data.arrays import Floats, Ints
 
@@ -27,8 +27,7 @@ class Part(ABC):
         self.answers = answers[tasks]
         # A lone answer without gold says nothing of its worker: counting it would only repeat her prior.
         self.checked = self.answers > (self.truth == UNKNOWN)
-        # Without gold, three answers or fewer fit independent workers whatever their correlation is.
-        self.telling = self.answers > np.where(self.truth == UNKNOWN, 3, 1)
+        self.telling = tell(self.answers, self.truth != UNKNOWN)
 
     @abstractmethod
     def begin(self, accuracy: Floats) -> None:

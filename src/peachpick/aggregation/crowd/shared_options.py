@@ -20,6 +20,11 @@ from peachpick.data.arrays import Floats, Ints
 # The class prior leans on the answers' own shares by so many tasks an option, and by one for each task with only two
 # answers: there a common class and a crowd's bias toward it cannot be told apart.
 PRIOR_TASKS = 30.0
+# Where a second answer was bought because of what the first said, the checked tasks alone misstate a worker's bias. So
+# her lone answers count too, but only up to this share of the checked ones: they may be from a batch of one class.
+LONE_SHARE = 0.5
+# The answers' shares are drawn toward even ones by so many times their variance from one set of workers to another.
+SHARE_CAUTION = 2.0
 # Leaning toward a common class earns hits by luck. They are no sign of skill, but the lean may be one of care or of
 # carelessness, so this part of them is discounted.
 LUCK_DISCOUNT = 0.5
@@ -34,7 +39,7 @@ BLOCK_CELLS = 2**16
 class _Block:
     tasks: slice
     cells: csr_array  # (task, answer and worker) how often she gave it
-    belief: Floats  # (truth, task), zero where nothing checks the task's answer
+    belief: Floats  # (truth, task), times what the task counts for
 
     def by_task(self, table: Floats) -> Floats:
         """Sum a `_by_rows` table over each task's answers."""
@@ -59,7 +64,6 @@ class SharedOptions(Part):
         super().__init__(coded, tasks, answers)
         self.option_set = int(coded.option_set[tasks[0]])
         self.size = size = int(coded.set_sizes[self.option_set])
-        self.popularity = self.class_prior = popularity[self.option_set, :size]
         self.shrinkage = Shrinkage()
         present = np.zeros(coded.n_workers, dtype=bool)
         present[self.worker] = True
@@ -70,9 +74,28 @@ class SharedOptions(Part):
         step = max(BLOCK_CELLS // size, width)
         spans = [slice(start, start + step) for start in range(0, len(tasks), step)]
         self.blocks = [_Block(span, cells[span] if len(spans) > 1 else cells, np.empty(0)) for span in spans]
-        self.given = self._given()
-        self.answers_a_task = max(self.given.sum(), 1) / max(self.checked.sum(), 1)
+        self.popularity = self.class_prior = self._cautious(popularity[self.option_set, :size])
+        self.counts_for = self._counts_for()
+        self.given = self._by_answer(self.counts_for)
+        self.answers_a_task = max(self.given.sum(), 1) / max(self.counts_for.sum(), 1)
         self.anchor = PRIOR_TASKS * size + np.count_nonzero((self.answers == 2) & (self.truth == UNKNOWN))
+
+    def _cautious(self, popularity: Floats) -> Floats:
+        """A tilt in the answers of a few workers may be their own biases and not the classes'."""
+        given = self._by_answer(on_grid(1 / self.answers))
+        variance = np.sum((given - np.outer(popularity, given.sum(axis=0))) ** 2) / len(self.tasks) ** 2
+        tilt = popularity - 1 / self.size
+        return 1 / self.size + tilt * (tilt @ tilt) / (tilt @ tilt + SHARE_CAUTION * variance + 1e-12)
+
+    def _counts_for(self) -> Floats:
+        """(task,): its weight in the workers' counts."""
+        counts_for = self.checked.astype(float)
+        if not self.checked.all():
+            lone = ~self.checked[self.task]
+            checked, unchecked = (sums(self.worker, each, self.n_workers) for each in (~lone, lone))
+            share = np.minimum(LONE_SHARE * checked / np.maximum(unchecked, 1), 1)
+            counts_for[self.task[lone]] = share[self.worker[lone]]
+        return on_grid(counts_for)
 
     def begin(self, accuracy: Floats) -> None:
         right = accuracy[self.workers]
@@ -142,26 +165,22 @@ class SharedOptions(Part):
     def _evidence(self) -> Iterator[tuple[_Block, Floats]]:
         of_new_answers = _by_rows(np.log(self.predictive))
         for block in self.blocks:
-            evidence, checked = block.by_task(self.likelihood), self.checked[block.tasks]
-            # An answer that nothing checks was not counted, so there is nothing to leave out.
-            yield block, evidence if checked.all() else np.where(checked, evidence, block.by_task(of_new_answers))
+            evidence, counted = block.by_task(self.likelihood), self.counts_for[block.tasks] > 0
+            # Of an answer that was not counted there is nothing to leave out.
+            yield block, evidence if counted.all() else np.where(counted, evidence, block.by_task(of_new_answers))
 
     def _believe(self, block: _Block) -> Floats:
         log_odds = block.by_task(self.likelihood)
         log_odds += np.log(self.class_prior)[:, None]
-        return self._counted(on_grid(normalised(log_odds, axis=0)), block)
-
-    def _counted(self, belief: Floats, block: _Block) -> Floats:
-        """Change beliefs, in place, to what they count for: gold where there is some, and nothing if unchecked."""
-        truth = self.truth[block.tasks]
+        belief, truth = normalised(log_odds, axis=0), self.truth[block.tasks]
         gold = np.flatnonzero(truth != UNKNOWN)
         belief[:, gold] = truth[gold] == np.arange(self.size)[:, None]
-        belief *= self.checked[block.tasks]
-        return belief
+        belief *= self.counts_for[block.tasks]
+        return on_grid(belief)
 
-    def _given(self) -> Floats:
-        checked = (block.by_cell(self.checked[block.tasks].astype(float)) for block in self.blocks)
-        return reduce(iadd, checked).reshape(self.size, -1)
+    def _by_answer(self, values: Floats) -> Floats:
+        """Sum values by task into an (answer, worker) table."""
+        return reduce(iadd, (block.by_cell(values[block.tasks]) for block in self.blocks)).reshape(self.size, -1)
 
     def _cell(self) -> Ints:
         return self.label * np.int32(len(self.workers)) + self.place[self.worker]

@@ -14,8 +14,6 @@ The money that the unanswered tasks need is not spent on others.
 
 import math
 from collections import deque
-from collections.abc import Callable
-from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -33,7 +31,6 @@ from peachpick.campaign.refusal import Refusal
 from peachpick.data.arrays import Ints
 
 if TYPE_CHECKING:
-    from peachpick.aggregation.result import Result
     from peachpick.campaign.online.beliefs import Offer
 
 LOOKED_AT = 384  # tasks for one request, when there are more
@@ -263,11 +260,3 @@ class Gain(Policy):
         beliefs.catch_up()
         pools = self.order[:REFERENCES], self.order
         return bool(beliefs.unanswered) or any(beliefs.gains(tasks).max(initial=0) > LEAST_GAIN for tasks in pools)
-
-    def revision(self) -> Callable[["Result"], "Result"]:
-        from peachpick.campaign.online.blend import blended
-
-        beliefs = self.scene.beliefs
-        beliefs.catch_up()
-        chances, known = beliefs.chances.sum(axis=1), beliefs.questions["options"] > 0
-        return partial(blended, chances=chances, known=known, forms=self.ledger.catalog.forms)

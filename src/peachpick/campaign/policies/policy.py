@@ -1,6 +1,5 @@
 """What a campaign asks of its policy."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -12,7 +11,6 @@ from peachpick.campaign.refusal import Refusal
 from peachpick.data.arrays import Ints
 
 if TYPE_CHECKING:
-    from peachpick.aggregation.result import Result
     from peachpick.campaign.online.beliefs import Beliefs
     from peachpick.selection.model import Model
 
@@ -75,7 +73,3 @@ class Policy:
     def set_aside(self) -> list[tuple[Worker, int]]:
         """The answers, as (worker, task), that are paid for and do not count toward the labels."""
         return []
-
-    def revision(self) -> Callable[["Result"], "Result"]:
-        """A function that adds what the policy knows now to what `aggregate` makes of the answers."""
-        return lambda result: result
