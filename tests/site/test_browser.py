@@ -222,7 +222,7 @@ def test_reload_back_a_second_tab_and_a_dropped_connection(start, visit):
     page.get_by_label("b", exact=True).first.check()
     press(page, "Save and continue")
     check(page, "Tasks 1 to 5", "mistakes")
-    expect(page.get_by_role("alert")).to_contain_text("4 answers need a look")
+    expect(page.get_by_role("alert")).to_contain_text("look at 4 answers")
     page.get_by_label("None of these").first.check()
     fill_tasks(page)
     page.goto("/work")
@@ -291,7 +291,7 @@ def test_the_owners_pages(start, visit, tmp_path):
 
     page.get_by_role("link", name="Tasks").click()
     (tmp_path / "more.csv").write_text("task,text,options\nnew,text 99,a|b\n")
-    for words in ("1 task was added.", "already has a task 'new'"):
+    for words in ("Added 1 task.", "already has a task 'new'"):
         page.get_by_label("A file laid out like").set_input_files(tmp_path / "more.csv")
         press(page, "Add tasks")
         expect(page.get_by_text(words)).to_be_visible()
@@ -330,6 +330,12 @@ def test_the_owners_pages(start, visit, tmp_path):
     assert f"{task},c," in files["labels.csv"] and len(files["answers.csv"].splitlines()) == 1 + 36
     assert files["bonuses.txt"] == "ann,1.20\nbob,1.20\ncy,1.20\n" and files["allowlist.txt"] == "ann,bob"
     assert "<html" in files["report.html"] and "erased" in files["payments.csv"]
+    page.get_by_role("link", name="Bonuses", exact=True).click()
+    check(page, "Bonuses", "bonuses")
+    expect(page.get_by_label("Paste these lines")).to_have_value(files["bonuses.txt"])
+    page.get_by_label("Prolific has paid").check()
+    press(page, "Note them as paid")
+    expect(page.locator("#paid")).to_have_text("3.60")
     press(page, "Log out")
     page.goto("/admin/workers")
     expect(page.get_by_role("heading", level=1)).to_have_text("Log in")

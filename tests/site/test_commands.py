@@ -110,13 +110,13 @@ def test_serve_names_a_taken_port_a_missing_campaign_and_a_damaged_database(run,
 
 def test_a_backup_taken_during_a_write_is_whole_and_can_be_served(start, run, reopen, tmp_path):
     study = start()
-    study.worker("ann").answer()
+    study.worker("ann", SESSION_ID="s1").answer()
     copy = shutil.copytree(study.folder, tmp_path / "copy", ignore=shutil.ignore_patterns("*.db*"))
     with study.site.desk.transaction() as books:
         books.connection.exec_driver_sql("DELETE FROM answers")
         assert json.loads(run("backup", study.folder, "--out", copy / "campaign.db", "--json").out)["answers"] == 5
     assert len(pp.read(copy).answers) == 5 and (copy / "campaign.db").stat().st_mode & 0o077 == 0
-    assert "5 done and saved" in reopen(copy).person().get("/", PROLIFIC_PID="ann").text
+    assert "5 done and saved" in reopen(copy).person().get("/", PROLIFIC_PID="ann", SESSION_ID="s1").text
     assert run("backup", study.folder, "--out", study.folder / "campaign.db").code == 2
     assert run("backup", study.folder).code == 0 and len(list(study.folder.glob("backup-*.db"))) == 1
 

@@ -13,11 +13,13 @@ TOWN = '[[profile]]\nname = "town"\nprompt = "Where?"\nkind = "text"\n'
 
 
 def test_every_owners_route_needs_her_cookie_and_every_form_its_token(start):
-    from peachpick.site.routes import downloads, overview, preview, tasks, workers
+    from peachpick.site.routes import bonuses, downloads, overview, preview, tasks, workers
 
     study = start()
     ann, owner = study.worker("ann"), study.owner()
-    routes = [route for module in (downloads, overview, preview, tasks, workers) for route in module.router.routes]
+    routes = [
+        route for module in (bonuses, downloads, overview, preview, tasks, workers) for route in module.router.routes
+    ]
     assert len(routes) > 12
     for route in routes:
         address, [method] = "/admin" + re.sub(r"\{\w+\}", "1", route.path), route.methods
@@ -63,17 +65,25 @@ def test_new_secrets_log_the_owner_out(start, reopen):
     assert former.get("/admin").page.url.path == "/admin/login"
 
 
-def test_an_id_alone_reveals_nothing(start):
-    study = start(rest=FIXED.format(3) + TOWN + '[[jobs]]\nname = "j"\nkind = "text"')
-    for name, link in (("ann", {"SESSION_ID": "s1"}), ("bob", {})):
-        study.worker(name, **link).post("/work/profile", {"profile-0": "Lyon"}).answer("my own words")
+def test_an_id_alone_lets_no_one_in(start):
+    study = start()
+    ann, bob = study.worker("ann", SESSION_ID="s1"), study.worker("bob")
     study.api().post("/api/next", json={"worker": "cy"})
-    for link in ({"PROLIFIC_PID": "ann"}, {"PROLIFIC_PID": "ann", "SESSION_ID": "s2"}, {"PROLIFIC_PID": "cy"}):
-        assert study.person().get("/", **link).status == 403
-    other = study.person().get("/", PROLIFIC_PID="bob")
+    for name in ("ann", "bob", "cy"):
+        for link in ({}, {"SESSION_ID": ""}, {"SESSION_ID": "s2"}, {"SESSION_ID": "None"}):
+            stranger = study.person().get("/", PROLIFIC_PID=name, **link)
+            assert stranger.status == stranger.get().status == 403
+    assert ann.get("/", PROLIFIC_PID="ann").cards and bob.get("/", PROLIFIC_PID="bob").cards
+
+
+def test_her_personal_link_lets_her_go_on_in_another_browser_and_shows_nothing_stored(start):
+    study = start(rest=FIXED.format(3) + TOWN + '[[jobs]]\nname = "j"\nkind = "text"')
+    bob = study.worker("bob").post("/work/profile", {"profile-0": "Lyon"}).answer("my own words")
+    other = study.person().get(re.search(r"/join/[\w-]+", study.owner().get("/admin/worker", id="bob").text)[0])
+    assert other.cards == bob.cards
     for page in (other.text, other.get("/work/profile").text, other.post("/work/profile", {"profile-0": "x"}).text):
         assert "Lyon" not in page and "my own words" not in page
-    assert pp.read(study.folder).workers["town"].to_list()[:2] == ["Lyon", "Lyon"]
+    assert pp.read(study.folder).workers["town"].to_list() == ["Lyon"]
 
 
 @pytest.mark.parametrize("name", ["", "{{%PROLIFIC_PID%}}", "=1+1", "a,9.99", "a" * 65, "a\0"])
@@ -157,12 +167,13 @@ def test_bodies_and_rates_are_limited(start):
 
 
 @pytest.mark.parametrize("link", [{}, {"SESSION_ID": "made-up"}])
-def test_opening_her_link_first_neither_locks_her_out_nor_shares_her_session(start, link):
+@pytest.mark.parametrize("hers", [None, "s1"])
+def test_opening_her_link_first_neither_locks_her_out_nor_shares_her_session(start, link, hers):
     study = start()
     early = study.person().get("/", PROLIFIC_PID="ann", **link)
-    assert study.worker("ann", SESSION_ID="s1").cards
+    assert study.worker("ann", SESSION_ID=hers).cards
     assert early.get().status == early.get("/", PROLIFIC_PID="ann", **link).status == 403
-    assert rows(study.site, "SELECT submission FROM workers") == [("s1",)]
+    assert rows(study.site, "SELECT submission FROM workers") == [(hers,)]
 
 
 def test_gold_has_no_fixed_place_on_the_page(start):

@@ -1,4 +1,4 @@
-"""Against a stand-in for Prolific on loopback, which follows its OpenAPI description of keys and study transitions."""
+"""Against a stand-in for Prolific on loopback, after its API reference for keys, submissions and transitions."""
 
 import time
 from types import SimpleNamespace
@@ -19,6 +19,7 @@ KEYS = {name: rsa.generate_private_key(65537, 2048) for name in ("first", "secon
 @pytest.fixture
 def mock():
     state, api = SimpleNamespace(keys=["first"], fetches=0, status="ACTIVE", pauses=0, down=False), FastAPI()
+    state.submissions = {}
 
     def check(request):
         if state.down or request.headers.get("authorization") != "Token right":
@@ -36,6 +37,18 @@ def mock():
     def study(request: Request):
         check(request)
         return {"id": "study1", "status": state.status}
+
+    @api.get("/api/v1/studies/study1/submissions/")
+    def submissions(request: Request):
+        check(request)
+        return {"results": [{"id": id} for id in state.submissions]}
+
+    @api.get("/api/v1/submissions/{id}/")
+    def submission(request: Request, id: str):
+        check(request)
+        if id not in state.submissions:
+            raise HTTPException(404)
+        return {"id": id, "status": "ACTIVE"} | state.submissions[id]
 
     @api.post("/api/v1/studies/study1/transition/")
     def transition(request: Request, body: dict):
@@ -120,3 +133,25 @@ def test_the_background_round_frees_what_a_silent_worker_holds(start, monkeypatc
         assert len(study.worker("ann").cards) == 5
         bob = Person(client).join("bob")
         eventually(lambda: bob.get().cards)
+
+
+def test_with_her_token_made_up_ids_are_kept_out_once_the_study_has_begun(start, mock):
+    study = start(rest=mock.settings)
+    study.app = app.create_app(study.site, "right")
+
+    def status(name, submission):
+        return study.person().get("/", PROLIFIC_PID=name, SESSION_ID=submission).status
+
+    assert status("owners-trial", "s0") == 200
+    mock.submissions = {
+        "s1": {"participant": "ann", "study_id": "study1"},
+        "s2": {"participant": "bob", "study_id": "quota", "parent_study_id": "study1"},
+        "s3": {"participant": "cy", "study_id": "another", "parent_study_id": None},
+    }
+    assert [status("ann", "s1"), status("bob", "s2")] == [200, 200]
+    assert [status("cy", "s3"), status("dee", "s1"), status("dee", "s9"), status("dee", None)] == [403] * 4
+    mock.down = True
+    assert status("eve", "s4") == 200
+    mock.down = False
+    study.app = app.create_app(study.site, "wrong")
+    assert status("flo", "s5") == 200

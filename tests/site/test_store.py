@@ -12,7 +12,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 import peachpick as pp
-from peachpick.site import dealing, management
+from peachpick.site import dealing, erasing
 from peachpick.site import desk as desks
 from peachpick.site.store import schema
 from peachpick.site.store.records import Worker
@@ -40,7 +40,7 @@ def test_a_version_1_campaign_still_opens_and_goes_on(tmp_path, reopen):
         connection.executescript((folder / "campaign.sql").read_text())
     assert pp.read(folder).answers["label"].to_list() == ["b", "b"]
     study = reopen(folder)
-    assert len(study.person().get("/", PROLIFIC_PID="ann").cards) == 1
+    assert len(study.person().get("/join/ann-key").cards) == 1
     assert study.owner().get("/admin/download/bonuses.txt").text == "ann,0.20\n"
 
 
@@ -136,7 +136,7 @@ def read_elsewhere(file):
 
 def test_edits_that_keep_the_meaning_of_answers_are_taken(start, reopen, database):
     study = start(database, tasks=7)
-    ann = study.worker("ann")
+    ann = study.worker("ann", SESSION_ID="s1")
     answered = ann.tasks[0]
     reworded, removed = ann.answer().tasks
     study.owner().post("/admin/tasks/upload", files={"file": ("more.csv", "task,text,options\nu,text 50,a|b\n")})
@@ -146,7 +146,7 @@ def test_edits_that_keep_the_meaning_of_answers_are_taken(start, reopen, databas
     edit(study.folder / "campaign.toml", "answers = 1000", "answers = 8")
     again = reopen(study.folder)
     assert rows(again.site, "SELECT task, truth FROM tasks WHERE truth IS NOT NULL") == [(answered, "b")]
-    back = again.person().get("/", PROLIFIC_PID="ann")
+    back = again.person().get("/", PROLIFIC_PID="ann", SESSION_ID="s1")
     assert sorted(back.tasks) == sorted(["t7", "t50", f"t{int(reworded[1:]) + 100}"])
     assert back.answer().shown("code") and ledger(again.site).answered == 8
 
@@ -194,10 +194,10 @@ def test_erasing_outlasts_a_reader_and_clears_what_sqlite_moved_about(start):
         download.exec_driver_sql("SELECT * FROM ledger").all()
         with desk.transaction() as books:
             for name in names[::3]:
-                management.erase(books, books.worker(name))
-        management.finish_erasing(desk)
+                erasing.erase(books, books.worker(name))
+        erasing.finish_erasing(desk)
         assert traces() and "still being cleared" in study.owner().get("/admin/workers", find="erased").text
-    management.finish_erasing(desk)
+    erasing.finish_erasing(desk)
     assert traces() == [] and rows(study.site, "SELECT DISTINCT reason FROM workers") == [(None,)]
 
 
@@ -270,3 +270,26 @@ def test_a_process_follows_another_that_has_dealt_a_new_task(start, reopen, data
     first.owner().post("/admin/tasks/upload", files={"file": ("more.csv", "task,text,options\nu,text 50,a|b\n")})
     first.api().post("/api/next", json={"worker": "ann", "among": ["u"]})
     assert second.api().post("/api/record", json={"worker": "ann", "task": "u", "label": "b"}).json() == {"new": True}
+
+
+def test_erasing_clears_postgresqls_files_once_no_reader_needs_them(start, postgres):
+    study = start(postgres.new_database(), rest=FIXED.format(3) + PROFILE + '[[jobs]]\nname = "j"\nkind = "text"')
+    desk = study.site.desk
+    for name, town, words in (("zebedee", "Ouagadougou", "my own words"), ("bob", "Lyon", "other")):
+        study.worker(name, SESSION_ID=f"{name}s-session").post("/work/profile", {"profile-0": town}).answer(words)
+    with desk.database.writing() as connection:
+        connection.exec_driver_sql("ANALYZE")
+    [(number,)] = rows(study.site, "SELECT oid FROM pg_database WHERE datname = current_database()")
+
+    def traces():
+        postgres.as_admin("CHECKPOINT")
+        stored = b"".join(file.read_bytes() for file in (postgres.folder / f"data/base/{number}").iterdir())
+        return [trace for trace in ("Lyon", "zebedee", "Ouagadougou", "my own words") if trace.encode() in stored]
+
+    owner = study.owner()
+    with desk.database.reading() as download:
+        download.exec_driver_sql("SELECT * FROM ledger").all()
+        assert "still being cleared" in owner.post("/admin/worker/erase", id="zebedee", sure="yes").text
+        assert len(traces()) == 4
+    erasing.finish_erasing(desk)
+    assert traces() == ["Lyon"] and "still being cleared" not in owner.get("/admin/workers").text

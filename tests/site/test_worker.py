@@ -1,12 +1,15 @@
 """A worker's way from consent to her code, and what she is paid."""
 
 import csv
+import html
 import io
+import random
 import re
 
 import pytest
 from starlette.datastructures import FormData
 
+from peachpick.site import dealing
 from peachpick.site.questions import Question, Task, read_form
 from tests.site.harness import FIXED, MONEY, ledger, let_holds_expire, rows, write_campaign
 
@@ -80,6 +83,7 @@ def test_the_skill_test_is_marked_and_timed_on_the_server(tmp_path, reopen, choi
     ann.post("/work/test", {"test0-0": choice}).post("/work/test", {"test0-0": "1"})
     assert bool(ann.cards) == passes
     assert ann.shown("code") == (None if passes else study.site.codes["screened_out"])
+    assert ("Her time ran out with 0 of 1" in study.owner().text) == bool(seconds_ago)
 
 
 def test_steps_cannot_be_skipped_or_done_again(start):
@@ -198,3 +202,58 @@ def test_no_one_is_paid_to_come_for_tasks_that_are_promised_to_others(start):
     quick, slow, late = (study.worker(name) for name in ("quick", "slow", "late"))
     assert late.shown("code") == study.site.codes["full"]
     assert "You did 15 tasks" in quick.finish().text and "You did 10 tasks" in slow.finish().text
+
+
+@pytest.mark.parametrize("per_visit", ["0", "0.105"])
+def test_parts_of_a_penny_are_rounded_up_within_the_budget(start, per_visit):
+    budget = f"money = 0.50\nper_answer = 0.004\nper_visit = {per_visit}"
+    study = start(tasks=50, budget=budget, work="least_tasks = 3\nmost_tasks = 3")
+    people = 0
+    while study.worker(f"w{people}").finish().shown("code") == study.site.codes["done"]:
+        people += 1
+    fee = "0.11" if float(per_visit) else "0.00"
+    assert [pay[1:3] for pay in payments(study).values()] == [(fee, "0.02")] * people
+    spent = people * (float(fee) + 0.02)
+    assert 0.35 < spent <= 0.5 and study.owner().shown("spent") == f"{spent:.2f}"
+
+
+def test_a_bonus_that_is_noted_as_paid_is_not_listed_again(start, database):
+    study = start(database, tasks=20, budget="money = 9\nper_answer = 0.015")
+    ann, owner = study.worker("ann").answer(), study.owner()
+    study.worker("bob").answer()
+    assert ">ann,0.08\nbob,0.08\n<" in owner.get("/admin/bonuses").text
+    shown = html.unescape(re.search(r'"answered" value="([^"]+)"', owner.page.text)[1])
+    ann.answer()  # while the owner is paying
+    for _ in range(2):
+        assert owner.post("/admin/bonuses", answered=shown).shown("paid") == "0.16"
+        assert owner.get("/admin/download/bonuses.txt").text == "ann,0.07\n"
+    assert owner.post("/admin/bonuses", answered=shown[:-1]).status == 422
+
+
+def test_a_suspension_stays_the_reason_whatever_comes_after(start, reopen):
+    tasks = "task,text,options,truth\n" + "".join(f"t{n},text {n},a|b,{'b' * (n % 2)}\n" for n in range(200))
+    study = start(tasks=tasks, rest='[policy]\nname = "gold-tracking"')
+    owner = study.owner().post("/admin/invitations", names="spammer")
+    spammer = study.person().get(re.search(r"/join/[\w-]+", owner.text)[0]).post("/work/consent", consent="yes")
+    spammer.finish().post("/work/leave")
+    [(reason,)] = rows(study.site, "SELECT reason FROM workers")
+    assert reason.startswith("Scored 0%") and reopen(study.folder).site.desk.campaign.suspensions == {"spammer": reason}
+    for _ in range(2):
+        owner.post("/admin/worker/block", id="spammer")
+    assert f">Blocked by the owner. Before that: {reason}<" in owner.get("/admin").text
+
+
+def test_the_owner_sees_that_a_worker_was_let_go_for_poor_answers(start):
+    study, rng = start(tasks=60, rest=FIXED.format(4)), random.Random(0)
+    for name in ("ann", "bob", "cy", "guesser"):
+        person = study.worker(name)
+        while person.cards:
+            given = [rng.randrange(3) if name == "guesser" else int(task[1:]) % 3 for task in person.tasks]
+            person.post(
+                "/work/answers", {f"{c}-0": g for c, g in zip(person.cards, given, strict=True)}, card=person.cards
+            )
+    with study.site.desk.transaction() as books:
+        for name in ("ann", "guesser"):
+            dealing.send_off(books, books.worker(name), "stopped", dealing.OUTBID)
+    assert "Less accurate than most" in study.owner().get("/admin/worker", id="guesser").text
+    assert "Not for poor work" in study.owner().get("/admin/worker", id="ann").text

@@ -14,13 +14,13 @@ from sqlalchemy import exc
 from starlette.exceptions import HTTPException
 
 from peachpick.errors import InputError
-from peachpick.site import dealing, management
+from peachpick.site import dealing, erasing
 from peachpick.site.batches import Batches
 from peachpick.site.desk import Busy
 from peachpick.site.guard import Guard
-from peachpick.site.prolific import KeysUnavailable, Recruiting, SignedLinks
+from peachpick.site.prolific import KeysUnavailable, SignedLinks, Study
 from peachpick.site.rendering import render, templates_for
-from peachpick.site.routes import api, downloads, entry, login, overview, preview, tasks, work, workers
+from peachpick.site.routes import api, bonuses, downloads, entry, login, overview, preview, tasks, work, workers
 from peachpick.site.sessions import Sessions, owner
 from peachpick.site.site import Site
 
@@ -31,12 +31,12 @@ log = logging.getLogger("peachpick.site")
 
 
 def create_app(site: Site, prolific_token: str | None = None) -> FastAPI:
-    recruiting = Recruiting(site.settings.prolific, prolific_token)
+    study = Study(site.settings.prolific, prolific_token)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         stop = threading.Event()
-        rounds = threading.Thread(target=_make_rounds, args=(site, recruiting, stop), daemon=True)
+        rounds = threading.Thread(target=_make_rounds, args=(site, study, stop), daemon=True)
         rounds.start()
         yield
         stop.set()
@@ -52,13 +52,13 @@ def create_app(site: Site, prolific_token: str | None = None) -> FastAPI:
         lifespan=lifespan,
     )
     app.state.site, app.state.sessions, app.state.templates = site, Sessions(site), templates_for(site)
-    app.state.recruiting, app.state.signed_links = recruiting, SignedLinks(site.settings.prolific)
+    app.state.study, app.state.signed_links = study, SignedLinks(site.settings.prolific)
     app.state.batches = Batches(site.desk)
     app.include_router(work.router, include_in_schema=False)
     app.include_router(api.router)
     for router in (entry.router, login.router, api.page_router):
         app.include_router(router, include_in_schema=False)
-    for module in (overview, workers, tasks, downloads, preview):
+    for module in (overview, workers, tasks, bonuses, downloads, preview):
         app.include_router(module.router, prefix="/admin", dependencies=[Depends(owner)], include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for kind in (HTTPException, RequestValidationError, InputError, *_PASSING):
@@ -67,15 +67,15 @@ def create_app(site: Site, prolific_token: str | None = None) -> FastAPI:
     return app
 
 
-def _make_rounds(site: Site, recruiting: Recruiting, stop: threading.Event) -> None:
+def _make_rounds(site: Site, study: Study, stop: threading.Event) -> None:
     while not stop.wait(ROUND_SECONDS):
         try:
             site.desk.refit()
             with site.desk.transaction() as books:
                 dealing.sweep(books)
                 full = not dealing.has_room(site.desk, books)
-            recruiting.update(full)
-            management.finish_erasing(site.desk)
+            study.pause_if(full)
+            erasing.finish_erasing(site.desk)
         except _PASSING as error:
             log.warning("The database cannot be used: %s", _cause(error))
         except Exception:

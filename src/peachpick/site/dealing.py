@@ -16,6 +16,7 @@ from peachpick.site.store.records import Hold, Worker
 from peachpick.site.store.transaction import Transaction
 
 CHANGES_KEPT = 20_000  # a process that falls further behind restores
+OUTBID = "Her next answers were expected to add less than those of others."
 
 _ANSWERED = select(schema.answers.c.id).filter_by(worker=bindparam("worker"), task=bindparam("task")).limit(1)
 
@@ -133,17 +134,18 @@ def dismiss(books: Transaction, worker: Worker) -> None:
 
 
 def send_off(books: Transaction, worker: Worker, exit: str, reason: str | None = None) -> None:
-    worker.exit, worker.reason = exit, reason
+    """However a suspended worker's visit ends, her suspension stays the reason."""
+    worker.exit, worker.reason = ("stopped", worker.reason) if worker.standing == "suspended" else (exit, reason)
     dismiss(books, worker)
 
 
 def note_suspension(desk: Desk, books: Transaction, worker: Worker) -> None:
     """Store the policy's decision, so that it outlives a restart and binds the other processes."""
-    reason = desk.campaign.suspension(worker.id) or worker.reason
+    worker.reason = desk.campaign.suspension(worker.id) or worker.reason
     if worker.standing != "suspended":
         worker.standing = "suspended"
-        books.facts.append(("suspend", worker.id, reason))
-    send_off(books, worker, "stopped", reason)
+        books.facts.append(("suspend", worker.id, worker.reason))
+    send_off(books, worker, "stopped")
 
 
 def sweep(books: Transaction) -> None:

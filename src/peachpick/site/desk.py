@@ -56,7 +56,7 @@ def _open_campaign(settings: Settings, tasks: pl.DataFrame, budget: float, model
         target=policy.target,
         policy=policy.name,
         model=model,
-        visit_fee=settings.budget.visit_fee,
+        visit_fee=settings.budget.visit_fee if settings.budget.per_visit else 0,  # rounding alone is no fee to plan for
         least_tasks=settings.least_tasks,
         most_tasks=settings.work.most_tasks,
         seed=policy.seed,

@@ -139,7 +139,7 @@ def _refusal_page(site: Site, books: Transaction, worker: Worker, refusal: Refus
     if refusal is Refusal.SUSPENDED:
         dealing.note_suspension(site.desk, books, worker)
     elif refusal is Refusal.NOT_WORTH_IT:
-        dealing.send_off(books, worker, "stopped", "The tasks that are left are better given to others.")
+        dealing.send_off(books, worker, "stopped", dealing.OUTBID)
     else:
         dealing.send_off(books, worker, "done")
     return exit_page(site, worker, str(worker.exit))
@@ -202,8 +202,9 @@ def _mark_test(site: Site, books: Transaction, worker: Worker, labels: dict[str,
     worker.test_score = float(mean(scores))
     books.facts.append(("tested", worker.id, worker.test_score))
     dealing.keep_place(site.desk, books, worker)
-    if worker.test_score < site.settings.skill_test.pass_mark - 1e-9:
-        reason = (
-            f"Scored {worker.test_score:.0%} on the skill test." if labels else "Ran out of time in the skill test."
-        )
+    pass_mark = site.settings.skill_test.pass_mark
+    if worker.test_score < pass_mark - 1e-9:
+        reason = f"Scored {worker.test_score:.0%} on the skill test, under {pass_mark:.0%}."
+        if _test_seconds_left(site, books, worker) <= 0:
+            reason += f" Her time ran out with {sum(map(len, labels.values()))} of {len(scores)} answered."
         dealing.send_off(books, worker, "screened_out", reason)

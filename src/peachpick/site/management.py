@@ -1,12 +1,10 @@
 """What the owner can change while a campaign runs."""
 
-import json
 import math
 import re
-import secrets
 
 import polars as pl
-from sqlalchemy import delete, select, update
+from sqlalchemy import select, update
 
 from peachpick.errors import InputError
 from peachpick.site import dealing
@@ -17,7 +15,6 @@ from peachpick.site.store.records import Worker
 from peachpick.site.store.transaction import REFIT, Transaction
 
 MOST_INVITATIONS = 1000  # at a time
-UNSCRUBBED = "Old copies of the data are still being cleared from the database's files."
 WORKER_ID = r"^[^\s\x00-\x1f](?:[^\x00-\x1f]{0,126}[^\s\x00-\x1f])?$"
 
 
@@ -71,8 +68,11 @@ def invite(desk: Desk, typed: str) -> None:
 
 
 def block(books: Transaction, worker: Worker) -> None:
+    if worker.standing == "blocked":
+        return
+    reason = "Blocked by the owner." + (f" Before that: {worker.reason}" if worker.reason else "")
     worker.standing = "blocked"
-    dealing.send_off(books, worker, "stopped" if worker.admitted else "full", "Blocked by the owner.")
+    dealing.send_off(books, worker, worker.exit or ("stopped" if worker.admitted else "full"), reason)
     books.facts.append(("suspend", worker.id, worker.reason))
 
 
@@ -80,26 +80,3 @@ def restore(books: Transaction, worker: Worker) -> None:
     """Let her go on from where she stopped. The policy will not suspend her again."""
     worker.standing, worker.exit, worker.reason = "restored", None, None
     books.facts.append(("reinstate", worker.id))
-
-
-def erase(books: Transaction, worker: Worker) -> None:
-    """All that stays is a nameless count of what she was paid for, so that the budget still adds up."""
-    dealing.dismiss(books, worker)
-    books.holds(worker).clear()
-    for table in (schema.answers, schema.given_back):
-        books.connection.execute(delete(table).filter_by(worker=worker.id))
-    naming_her = schema.changes.c.facts.contains(json.dumps(worker.id), autoescape=True)
-    books.connection.execute(delete(schema.changes).where(naming_her))
-    books.facts = [(REFIT,)]  # in place of her leaving, which names her too
-    nameless = Worker(f"erased-{secrets.token_hex(4)}", "erased", arrived_at=0, exit="erased", reason=UNSCRUBBED)
-    vars(worker).update(vars(nameless), admitted=worker.admitted, answered=worker.answered)
-
-
-def finish_erasing(desk: Desk) -> None:
-    """Clear the files of whoever was erased. If a download or a crash gets in the way, a later round does it."""
-    workers = schema.workers
-    with desk.database.reading() as connection:
-        pending = connection.scalars(select(workers.c.id).filter_by(source="erased", reason=UNSCRUBBED)).all()
-    if pending and desk.scrub():
-        with desk.transaction() as books:
-            books.connection.execute(update(workers).where(workers.c.id.in_(pending)).values(reason=None))

@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
+from peachpick.data.columns import counted
 from peachpick.site.journey import Page
 from peachpick.site.site import Site
 
@@ -24,7 +25,7 @@ def _markdown(text: str) -> Markup:
 
 def _duration(seconds: int) -> str:
     parts = [(seconds // 60, "minute"), (seconds % 60, "second")]
-    return " and ".join(f"{count} {unit}{'s' * (count != 1)}" for count, unit in parts if count) or "none"
+    return " and ".join(counted(count, unit) for count, unit in parts if count) or "none"
 
 
 def _rate(amount: Decimal) -> str:
@@ -39,13 +40,19 @@ def templates_for(site: Site) -> Environment:
     templates = Environment(
         loader=PackageLoader("peachpick.site"), autoescape=True, trim_blocks=True, lstrip_blocks=True, auto_reload=False
     )
-    templates.filters |= {"markdown": _markdown, "duration": _duration, "rate": _rate, "share": _share}
+    templates.filters |= {
+        "markdown": _markdown,
+        "duration": _duration,
+        "rate": _rate,
+        "share": _share,
+        "counted": counted,
+    }
     templates.globals |= {"settings": site.settings, "media": site.media}
     return templates
 
 
 def render(request: Request, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
-    shared = {"csrf": getattr(request.state, "csrf", ""), "path": request.scope["path"]}
+    shared = {"csrf": getattr(request.state, "csrf", ""), "path": request.scope["path"], "base": request.base_url}
     return HTMLResponse(request.app.state.templates.get_template(f"{template}.html").render(shared | values), status)
 
 

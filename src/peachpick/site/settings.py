@@ -3,7 +3,7 @@
 import math
 import tomllib
 from collections import Counter
-from decimal import Decimal
+from decimal import ROUND_UP, Decimal
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
@@ -15,7 +15,13 @@ from peachpick.data.history import NOT_PROFILE
 from peachpick.errors import InputError
 
 LARGEST_FILE = 1 << 20  # bytes
+PENNY = Decimal("0.01")
 FormKind = Literal["choice", "scale", "pair", "multiple", "number", "text", "tags", "spans", "path"]
+
+
+def payable(amount: Decimal) -> Decimal:
+    """Parts of a penny cannot be paid, and no work goes unpaid."""
+    return amount.quantize(PENNY, ROUND_UP)
 
 
 def _distinct(names: list[str]) -> list[str]:
@@ -44,8 +50,8 @@ class Section(BaseModel):
 class Budget(Section):
     answers: int | None = Field(default=None, gt=0, le=10**9)
     money: Decimal | None = Field(default=None, gt=0, le=10**9)
-    per_answer: Decimal = Field(default=Decimal(0), ge=0)
-    per_visit: Decimal = Field(default=Decimal(0), ge=0)
+    per_answer: Decimal = Field(default=Decimal(0), ge=0, le=10**9)
+    per_visit: Decimal = Field(default=Decimal(0), ge=0, le=10**9)
     commission: Decimal = Field(default=Decimal(0), ge=0, le=1)
     currency: Text = "GBP"
 
@@ -77,7 +83,11 @@ class Budget(Section):
 
     @property
     def visit_fee(self) -> float:
-        return float(self.per_visit / self.per_answer) if self.per_visit else 0.0
+        """What a visit takes from the budget, in answers. That includes a penny where her bonus may be rounded up."""
+        if not self.money:
+            return 0.0
+        rounding = PENNY if self.per_answer % PENNY else 0
+        return float((payable(self.per_visit) + rounding) / self.per_answer)
 
 
 class Work(Section):

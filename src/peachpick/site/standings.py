@@ -6,6 +6,7 @@ import polars as pl
 from sqlalchemy import select
 
 from peachpick.data.campaign_folder import ONLY_QUESTION
+from peachpick.site.dealing import OUTBID
 from peachpick.site.site import Site
 from peachpick.site.store import schema
 from peachpick.site.store.records import Worker
@@ -30,13 +31,22 @@ def state_of(worker: Worker) -> str:
     return "away" if worker.reserved_until is None else "working"
 
 
-def skills(result: "Result | None") -> dict[str, dict[str, Any]]:
-    return {} if result is None else {row["worker"]: row for row in result.tables.workers.iter_rows(named=True)}
-
-
 def worker_rows(workers: list[Worker], result: "Result | None") -> list[dict[str, Any]]:
-    known = skills(result)
-    return [{"worker": worker, "state": state_of(worker), "skill": known.get(worker.id, {})} for worker in workers]
+    table = pl.DataFrame(schema=["worker", "accuracy"]) if result is None else result.tables.workers
+    skills, usual = table.rows_by_key("worker", named=True, unique=True), table["accuracy"].median()
+    return [
+        {"worker": one, "state": state_of(one), "skill": skill, "why": _why(one, skill.get("accuracy"), usual)}
+        for one in workers
+        for skill in [skills.get(one.id, {})]
+    ]
+
+
+def _why(worker: Worker, accuracy: float | None, usual: Any) -> str | None:
+    """The policy lets go of poor workers and of good ones whom it no longer needs, and the owner must see which."""
+    if worker.reason != OUTBID or accuracy is None:
+        return worker.reason
+    finding = "Less accurate than most" if accuracy < usual else "Not for poor work"
+    return f"{finding}: {accuracy:.0%}, where the median is {usual:.0%}. {OUTBID}"
 
 
 def disputed(site: Site, result: "Result | None", most: int) -> tuple[int, list[dict[str, Any]]]:

@@ -20,6 +20,7 @@ def command(
     Example: peachpick backup study --out monday.db
     """
     from peachpick.cli.terminal import say, show_json, working
+    from peachpick.data.columns import counted
     from peachpick.site.store.backup import back_up
 
     out = out or folder / f"backup-{datetime.now(UTC):%Y%m%d-%H%M%S}.db"
@@ -28,4 +29,4 @@ def command(
     if as_json:
         show_json(backup=out, answers=answers)
     else:
-        say(f"Wrote {out}, with {answers:,} answers.")
+        say(f"Wrote {out}, with {counted(answers, 'answer')}.")

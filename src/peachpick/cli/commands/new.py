@@ -23,6 +23,7 @@ def command(
     Example: peachpick new study --tasks tasks.csv
     """
     from peachpick.cli.terminal import note, say, show_json, working
+    from peachpick.data.columns import counted
     from peachpick.site.starter import cautions, new_campaign
 
     with working("Writing the campaign"):
@@ -33,6 +34,6 @@ def command(
     if as_json:
         show_json(folder=folder, settings=folder / "campaign.toml", tasks=count, codes=dict(settings.codes))
         return
-    say(f"Wrote a campaign of {count:,} tasks.", "bold")
+    say(f"Wrote a campaign of {counted(count, 'task')}.", "bold")
     say(f"Set its wording and its budget in {folder / 'campaign.toml'}, and then run:")
     say(f"  peachpick serve {shlex.quote(str(folder))}")

@@ -152,4 +152,4 @@ def labels(request: Request) -> Labels:
 
 @page_router.get("/docs")
 def reference(request: Request) -> Response:
-    return render(request, "owner/api", api=request.app.openapi(), base=str(request.base_url))
+    return render(request, "owner/api", api=request.app.openapi())

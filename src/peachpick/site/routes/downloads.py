@@ -9,7 +9,7 @@ from peachpick.data.output import csv_bytes
 from peachpick.data.prolific import allowlist
 from peachpick.data.reading import read
 from peachpick.site import standings
-from peachpick.site.payments import bonus_file, payments
+from peachpick.site.payments import bonus_file, bonuses_owed, payments
 from peachpick.site.sessions import site_of
 from peachpick.site.site import Site
 
@@ -32,7 +32,7 @@ def _report(site: Site) -> str:
 def _bonuses(site: Site) -> str:
     if not site.settings.budget.per_answer:
         raise HTTPException(409, "There are no bonuses, since the settings give no budget.per_answer.")
-    return bonus_file(standings.all_workers(site), site.settings.budget)
+    return bonus_file(bonuses_owed(standings.all_workers(site), site.settings.budget))
 
 
 def _participants(site: Site, decision: str) -> str:

@@ -1,4 +1,4 @@
-"""The ways in: Prolific's link and personal invitations. Also the health check."""
+"""The ways in: Prolific's link and personal links. Also the health check."""
 
 import re
 
@@ -12,6 +12,11 @@ from peachpick.site.store.transaction import find_worker
 
 router = APIRouter()
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
+_IN_USE = (
+    "This id has been used here before. Please go on in the browser where you began, "
+    "or ask the researcher for your personal link."
+)
+_DISOWNED = "Prolific does not know this link's PROLIFIC_PID and SESSION_ID. Please open the study from Prolific again."
 
 
 @router.get("/healthz")
@@ -38,36 +43,40 @@ def arrive(request: Request) -> Response:
     # Her cookie is proof enough, also once the link's signature has expired.
     if known is not None and same_secret(key, known.key):
         return go_to("/work")
-    signed = _check_link(request, name, submission)
+    vouched = _check_link(request, name, submission)
     with site.desk.transaction() as books:
         worker = books.worker(name) or books.add_worker(Worker(name, "prolific", submission=submission))
+        # Many researchers know her id. Only she knows the id of her submission.
+        hers = worker.submission is not None and submission is not None and same_secret(submission, worker.submission)
         # Merely opening a link claims nothing: that would lock her out, or leave a stranger with her cookie.
         unclaimed = worker.source == "prolific" and not (worker.admitted or worker.exit)
-        if unclaimed and submission not in (None, worker.submission):
+        if unclaimed and not hers:
             worker.key, worker.submission = new_key(), submission
-    # Many researchers know her id. Only she knows the id of her submission.
-    unproven = not signed and worker.submission is not None and not same_secret(submission, worker.submission)
-    if worker.source != "prolific" or unproven:
-        raise HTTPException(403, "This id has been used here before. Please go on with the link that you first used.")
+    if worker.source != "prolific" or not (unclaimed or hers or vouched):
+        raise HTTPException(403, _IN_USE)
     return cookie.set(request, go_to("/work"), worker.key)
 
 
 def _check_link(request: Request, name: str, submission: str | None) -> bool:
-    """Returns whether Prolific vouches for the link."""
+    """Refuses a link that Prolific disowns. Returns whether Prolific vouches for it."""
     prolific, link = site_of(request).settings.prolific, request.query_params
-    if not prolific.signed_links:
-        return False
-    claims = request.app.state.signed_links.claims(link.get("prolific_token", "")) or {}
-    expected = {"PROLIFIC_PID": name, "STUDY_ID": prolific.study_id, "SESSION_ID": submission}
-    if any(claims.get(field) != value for field, value in expected.items()):
-        raise HTTPException(403, "This link is not valid, or has expired. Please open the study from Prolific again.")
-    return True
+    if prolific.signed_links:
+        claims = request.app.state.signed_links.claims(link.get("prolific_token", "")) or {}
+        expected = {"PROLIFIC_PID": name, "STUDY_ID": prolific.study_id, "SESSION_ID": submission}
+        if any(claims.get(field) != value for field, value in expected.items()):
+            raise HTTPException(
+                403, "This link is not valid, or has expired. Please open the study from Prolific again."
+            )
+    known = request.app.state.study.has_submission(name, submission)
+    if known is False:
+        raise HTTPException(403, _DISOWNED)
+    return prolific.signed_links or bool(known)
 
 
 @router.get("/join/{key}", dependencies=[Depends(arrival)])
 def join(request: Request, key: str) -> Response:
     with site_of(request).desk.database.reading() as connection:
         worker = find_worker(connection, key, by="key")
-    if worker is None or worker.source != "invitation":
+    if worker is None or worker.source not in ("invitation", "prolific"):
         raise HTTPException(403, "This invitation is not valid. Please ask for a new one.")
     return sessions_of(request).worker.set(request, go_to("/work"), worker.key)

@@ -5,6 +5,7 @@ from collections import Counter
 from fastapi import APIRouter, Request, Response
 
 from peachpick.site import dealing, management, standings
+from peachpick.site.payments import pay_of
 from peachpick.site.rendering import go_to, render
 from peachpick.site.sessions import Posted, site_of
 
@@ -25,20 +26,20 @@ def overview(request: Request) -> Response:
             "state": "paused" if ledger.paused else "running" if room else "full" if ledger.reserved else "finished",
         }
     workers = standings.worker_rows(standings.all_workers(site), result)
+    earned = sum(pay_of(row["worker"], budget).total for row in workers)
     disputes, disputed = standings.disputed(site, result, 5)
     return render(
         request,
         "owner/overview",
         ledger=ledger,
-        spent=ledger.spent(budget.visit_fee) * budget.price,
+        spent=float(earned * (1 + budget.commission)) if budget.money else ledger.answered,
         limit=(ledger.budget + ledger.added) * budget.price,
         states=Counter(row["state"] for row in workers),
         stopped=[row for row in workers if row["state"] in ("stopped", "blocked", "screened out")],
         disputes=disputes,
         disputed=disputed,
         codes=site.codes,
-        base=str(request.base_url),
-        news=request.app.state.recruiting.news,
+        news=request.app.state.study.news,
         **figures,
     )
 

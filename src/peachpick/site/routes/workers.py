@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from peachpick.errors import InputError, choose
-from peachpick.site import management, standings
+from peachpick.site import erasing, management, standings
 from peachpick.site.payments import pay_of
 from peachpick.site.rendering import go_to, render
 from peachpick.site.sessions import Posted, site_of
@@ -15,7 +15,7 @@ from peachpick.site.store.transaction import find_worker
 
 router = APIRouter()
 ROWS = 200
-_ACTIONS = {"block": management.block, "restore": management.restore, "erase": management.erase}
+_ACTIONS = {"block": management.block, "restore": management.restore, "erase": erasing.erase}
 
 
 def _known(worker: Worker | None) -> Worker:
@@ -36,7 +36,7 @@ def workers(request: Request, find: str = "", start: int = 0) -> Response:
 @router.get("/invitations")
 def invitations(request: Request) -> Response:
     invited = [worker for worker in standings.all_workers(site_of(request)) if worker.source == "invitation"]
-    return render(request, "owner/invitations", invited=invited, base=str(request.base_url))
+    return render(request, "owner/invitations", invited=invited)
 
 
 @router.post("/invitations")
@@ -63,6 +63,6 @@ def act(request: Request, action: str, form: Posted) -> Response:
     with site.desk.transaction() as books:
         choose("action", action, _ACTIONS)(books, _known(books.worker(name)))
     if action == "erase":
-        management.finish_erasing(site.desk)
+        erasing.finish_erasing(site.desk)
         return go_to("/admin/workers")
     return go_to(f"/admin/worker?{urlencode({'id': name})}")

@@ -10,11 +10,17 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from sqlalchemy import URL, Connection, event
+from sqlalchemy.exc import OperationalError
 
 from peachpick.data.campaign_folder import begin_snapshot, open_engine
 from peachpick.errors import InputError
 
 _MIGRATION_LOCK = 0x70656163  # any number, so long as every process uses the same
+# Even a full vacuum keeps the rows that such a snapshot can see. A row's xmin is the transaction that wrote it.
+_SNAPSHOT_BEFORE_ERASURE = """
+    SELECT 1 FROM pg_stat_activity, workers
+    WHERE datname = current_database() AND source = 'erased' AND age(backend_xmin) >= age(workers.xmin) LIMIT 1
+"""
 
 
 class Database:
@@ -54,23 +60,33 @@ class Database:
                 raise InputError(f"{self.name} was written by a later Peachpick. Upgrade to open it.") from error
 
     def scrub(self) -> bool:
-        """Leave no copy of deleted rows in SQLite's files, or return False while a reader still needs them.
+        """Rewrite the files without the deleted rows, or return False while a reader still needs those.
 
-        PostgreSQL's vacuum sees to its own.
+        No one can write meanwhile, so it gives up quickly when it would have to wait.
         """
-        if not self.sqlite:
-            return True
-        # A connection of its own, which gives up quickly: no one can write while it waits.
+        try:
+            return self._scrub_sqlite() if self.sqlite else self._scrub_postgresql()
+        except (sqlite3.OperationalError, OperationalError):  # another process is at work, or the disk is full
+            return False
+
+    def _scrub_sqlite(self) -> bool:
         with closing(sqlite3.connect(self.name, timeout=0.05, isolation_level=None)) as connection:
-            try:
-                _prepare_sqlite(connection, None)
-                if not _empty_log(connection):
-                    return False
-                # secure_delete misses the copies that a row leaves behind when SQLite rearranges a page.
-                connection.execute("VACUUM")
-                return _empty_log(connection)
-            except sqlite3.OperationalError:  # another process is writing, or the disk is full
+            _prepare_sqlite(connection, None)
+            if not _empty_log(connection):
                 return False
+            # secure_delete misses the copies that a row leaves behind when SQLite rearranges a page.
+            connection.execute("VACUUM")
+            return _empty_log(connection)
+
+    def _scrub_postgresql(self) -> bool:
+        with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            connection.detach()  # so that no one else gets its setting
+            if connection.exec_driver_sql(_SNAPSHOT_BEFORE_ERASURE).first():
+                return False
+            connection.exec_driver_sql("SET lock_timeout = '200ms'")
+            # A plain vacuum frees the space but leaves the bytes.
+            connection.exec_driver_sql("VACUUM FULL workers, holds, given_back, changes, answers")
+        return True
 
 
 def _empty_log(connection: sqlite3.Connection) -> bool:

@@ -45,6 +45,7 @@ class Worker:
     test_score: float | None = None
     jobs_read: str = "[]"
     answered: int = 0
+    paid_for: int = 0  # the tasks whose bonus the owner has paid
     promised: int = 0  # what is left of the least tasks
     reserved: int = 0  # the larger of that and her live holds
     reserved_until: float | None = None  # None once she has gone

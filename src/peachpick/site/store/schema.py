@@ -57,6 +57,7 @@ workers = Table(
     Column("test_score", Double),
     Column("jobs_read", Text, nullable=False),
     Column("answered", Integer, nullable=False),
+    Column("paid_for", Integer, nullable=False, server_default="0"),
     Column("promised", Integer, nullable=False),
     Column("reserved", Integer, nullable=False),
     Column("reserved_until", Double, index=True),
