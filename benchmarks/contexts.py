@@ -37,6 +37,13 @@ def scores(tasks: pl.DataFrame, vectors: Vectors, seed: int) -> pl.DataFrame:
     )
 
 
+def with_few_jobs(tasks: pl.DataFrame) -> float:
+    """The default's mean V-measure on 30 histories of two to four of the jobs."""
+    rng, jobs = np.random.default_rng(0), tasks["job"].unique().sort().to_list()
+    drawn = (rng.permutation(jobs)[:count].tolist() for count in (2, 3, 4) * 10)
+    return np.mean([pp.cluster(tasks.filter(pl.col("job").is_in(few))).ranking["v_measure"][0] for few in drawn])
+
+
 def main(*sources: str) -> None:
     for source in sources or [crowd(400, 2, topics=8)]:
         tasks = disguised(tasks_of(source).table.select("task", "job", "text"), seed=0)
@@ -45,7 +52,7 @@ def main(*sources: str) -> None:
             f"Mean V-measure over {len(SEEDS)} seeds. A thesis column shows its best algorithm, linkage and distance."
         )
         print(f"{'':12}{'auto (clusters)':>18}{'thesis, 15':>14}{'thesis, true count':>20}")
-        for vectorizer in ("reduced", "tfidf", "doc2vec", "sentences") if sources else ("reduced", "tfidf"):
+        for vectorizer in ("tfidf", "reduced", "doc2vec", "sentences") if sources else ("tfidf", "reduced"):
             try:
                 vectors = pp.cluster(tasks, vectorizer=vectorizer, clusters=1).vectors
             except pp.InputError as error:
@@ -59,6 +66,7 @@ def main(*sources: str) -> None:
             print(f"{vectorizer:12}{auto:>18}{rest[0]:14.3f}{rest[1]:20.3f}", flush=True)
         default = [pp.cluster(disguised(tasks, seed), seed=seed).ranking["v_measure"][0] for seed in range(10)]
         print(f"The default over 10 row orders and seeds: mean {np.mean(default):.3f}, worst {min(default):.3f}")
+        print(f"The default on two to four of the jobs: mean {with_few_jobs(tasks):.3f}")
 
 
 if __name__ == "__main__":

@@ -4,11 +4,13 @@ import pytest
 from scipy.spatial.distance import cdist, pdist
 from sklearn.cluster import DBSCAN, AgglomerativeClustering
 from sklearn.datasets import make_blobs
+from sklearn.manifold import TSNE, trustworthiness
 from sklearn.metrics import adjusted_rand_score, homogeneity_completeness_v_measure, silhouette_score
 
 import peachpick as pp
 from peachpick.contexts import algorithms
-from peachpick.contexts.measures import silhouette
+from peachpick.contexts.layout import layout
+from peachpick.contexts.measures import nearest, silhouette
 from peachpick.contexts.sweep import recipes
 from peachpick.lab.synthetic import crowd
 
@@ -40,6 +42,41 @@ def test_round_clusters_of_own_vectors_are_not_sliced():
     assert found.ranking["clusters"].to_list() == [3] * 5
 
 
+def test_two_jobs_stay_whole_though_each_has_kinds_of_task():
+    rng = np.random.default_rng(0)
+    templates = ["Read this tweet and rate its mood", "Look at the photo below to name an animal"]
+    kinds = [[f"{kind}w{word}" for word in range(12)] for kind in "abcdefgh"]
+    texts = [f"{templates[number % 2]}: {' '.join(rng.choice(kinds[number % 8], 4))}" for number in range(400)]
+    assert pp.cluster(pl.DataFrame({"task": range(400), "text": texts})).tasks["cluster"].to_list() == [0, 1] * 200
+
+
+@pytest.mark.parametrize("clusters", [2, 17, 89, 90])
+def test_the_default_gives_the_number_asked_for(clusters):
+    assert pp.cluster(IDS, vectors=POINTS, clusters=clusters).ranking["clusters"][0] == clusters
+
+
+def test_more_clusters_than_a_sample_can_show_are_sought_among_all_tasks(monkeypatch):
+    monkeypatch.setattr(algorithms, "TASKS_TO_MEASURE", 20)
+    monkeypatch.setattr(algorithms, "_MOST_IN_SAMPLE", 2)
+    assert pp.cluster(IDS, vectors=POINTS, clusters=30).ranking["clusters"][0] == 30
+
+
+def test_identical_tasks_never_part():
+    found = pp.cluster(IDS, vectors=POINTS[np.arange(90) % 5], clusters=8)
+    assert found.tasks["cluster"].to_list() == list(range(5)) * 18
+
+
+def test_the_nearest_are_those_of_a_stable_sort():
+    square = cdist(POINTS, POINTS).round()
+    assert (nearest(square, 89) == np.argsort(square + np.diag([np.inf] * 90), kind="stable")[:, :89]).all()
+
+
+def test_the_layout_keeps_neighbours_as_well_as_scikit_learns():
+    square = cdist(POINTS, POINTS)
+    peer = TSNE(perplexity=15, metric="precomputed", init="random", random_state=0).fit_transform(square)
+    assert trustworthiness(POINTS, layout(square)) > trustworthiness(POINTS, peer) - 0.02
+
+
 def test_equal_distances_still_give_the_number_asked_for():
     found = pp.cluster(IDS, distances=1 - np.eye(90), linkage="complete", clusters=7)
     assert found.ranking["clusters"][0] == 7
@@ -66,6 +103,11 @@ def test_dbscan_agrees_with_scikit_learn_and_leaves_noise_out():
     oracle = DBSCAN(3.5, min_samples=4).fit_predict(POINTS)
     assert found.ranking["unclustered"][0] == (oracle == -1).sum() > 0
     assert adjusted_rand_score(oracle, found.tasks["cluster"].fill_null(-1)) == 1
+
+
+def test_a_cluster_of_one_scores_as_in_scikit_learn():
+    cluster = np.r_[3, BLOBS[1:]]
+    assert silhouette(cdist(POINTS, POINTS), cluster) == pytest.approx(silhouette_score(POINTS, cluster))
 
 
 def test_leaving_tasks_out_does_not_raise_the_silhouette():
@@ -119,9 +161,9 @@ def test_a_sweep_makes_each_set_of_vectors_once_and_ranks(tasks, monkeypatch):
 def test_a_setting_multiplies_only_the_methods_that_read_it():
     sweep = recipes({"algorithm": "kmeans,dbscan", "clusters": [5, "auto", 5], "radius": 0.5}, None)
     assert [recipe.name for recipe in sweep] == [
-        "reduced kmeans clusters=5",
-        "reduced kmeans clusters=auto",
-        "reduced dbscan radius=0.5",
+        "tfidf kmeans clusters=5",
+        "tfidf kmeans clusters=auto",
+        "tfidf dbscan radius=0.5",
     ]
 
 
@@ -198,7 +240,8 @@ def test_tasks_without_any_text_are_refused():
         pp.cluster(IDS)
 
 
-def test_the_default_recovers_crowded_as_well_as_the_thesis(shared):
-    tasks = pp.cluster(shared / "data" / "crowded", clusters=1).tasks.sample(fraction=1, shuffle=True, seed=0)
+@pytest.mark.parametrize("name", ["crowded", "mmlu-students"])
+def test_the_default_recovers_real_jobs_as_well_as_the_thesis(shared, name):
+    tasks = pp.cluster(shared / "data" / name, clusters=1).tasks.sample(fraction=1, shuffle=True, seed=0)
     thesis = pp.cluster(tasks, vectorizer="tfidf", algorithm="kmeans,agglomerative", clusters=15)
     assert pp.cluster(tasks).ranking["v_measure"][0] >= thesis.ranking["v_measure"].max()

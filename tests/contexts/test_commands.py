@@ -17,7 +17,7 @@ def test_cluster_then_sample(run, source, tmp_path):
     out = tmp_path / "clusters"
     done = run("cluster", source, "--clusters", "2,3", "--clusters", "4", "--out", out)
     assert done.code == 0
-    assert "The clusters of reduced auto clusters=3" in done.out
+    assert "The clusters of tfidf auto clusters=3" in done.out
     assert sorted(file.name for file in out.iterdir()) == ["assignments.csv", "clusters.csv", "map.html", "ranking.csv"]
     assert len(pl.read_csv(out / "clusters.csv")) == 9
 

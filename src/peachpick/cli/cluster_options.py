@@ -12,7 +12,7 @@ VECTORS, CLUSTERS, SWEEP = "Vectors", "Clusters", "Sweep"
 TaskSources = Annotated[
     list[Path], typer.Argument(metavar="SOURCE", help="A table of tasks, a folder or a platform's exports.")
 ]
-Vectorizers = Annotated[Values, option(VECTORS, "NAME", "reduced (the default), tfidf, doc2vec or sentences.")]
+Vectorizers = Annotated[Values, option(VECTORS, "NAME", "tfidf (the default), reduced, doc2vec or sentences.")]
 Algorithms = Annotated[
     Values, option(CLUSTERS, "NAME", "auto (the default), kmeans, minibatch, dbscan or agglomerative.")
 ]

@@ -7,17 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from peachpick.contexts.arrays import Assignment, Vectors, by_size, means, some_rows
-from peachpick.contexts.counting import MOST_CLUSTERS, best_count
+from peachpick.contexts.arrays import Assignment, Vectors, by_size, some_rows
+from peachpick.contexts.counting import best_count
 from peachpick.contexts.distances import between, check_pairs_fit, prepared
 from peachpick.contexts.measures import TASKS_TO_MEASURE, Separation
-from peachpick.contexts.tfidf import reduced
 from peachpick.contexts.threads import one_thread
-from peachpick.data.arrays import Floats
 from peachpick.errors import InputError, choose
 
 LINKAGES = ("ward", "average", "complete", "single")
 _STARTS = 3
+_MOST_IN_SAMPLE = 200  # with more clusters, a sample shows too little of each
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Algorithm:
 
 
 def _fit(model: Any, points: Vectors) -> Assignment:
-    with warnings.catch_warnings():
+    with one_thread(), warnings.catch_warnings():
         # Where tasks are identical there are fewer clusters than asked for, which callers expect.
         warnings.filterwarnings("ignore", "Number of distinct clusters")
         return by_size(model.fit_predict(points))
@@ -45,26 +44,11 @@ def _lloyd(points: Vectors, count: int, seed: int) -> Assignment:
 
 
 def _auto(points: Vectors, setting: Algorithm, seed: int) -> Assignment:
-    """Spectral k-means: k clusters are sought in the k + 1 leading singular directions.
+    from peachpick.contexts.spectral import spectral
 
-    The centres of k clusters span no more than that, so the other directions hold only noise.
-    """
-    from sklearn.cluster import KMeans
-
-    leading = reduced(points, (setting.clusters or MOST_CLUSTERS) + 1, seed)
-
-    def view(vectors: Floats, count: int) -> Floats:
-        return prepared(vectors[:, : count + 1], setting.distance)
-
-    if setting.clusters:
-        return _lloyd(view(leading, setting.clusters), setting.clusters, seed)
-    rows = some_rows(len(leading), TASKS_TO_MEASURE, seed)
-    score = Separation(between(points, rows, setting.distance))
-    best = best_count(lambda count: _lloyd(view(leading[rows], count), count, seed), score, len(rows))
-    if len(rows) == len(leading):
-        return best
-    everything = view(leading, best.max() + 1)
-    return _fit(KMeans(best.max() + 1, init=means(everything[rows], best), random_state=seed), everything)
+    if (setting.clusters or 0) > _MOST_IN_SAMPLE:
+        return _kmeans(points, setting, seed)
+    return spectral(points, some_rows(points.shape[0], TASKS_TO_MEASURE, seed), setting.clusters, setting.distance)
 
 
 def _count_for_kmeans(points: Vectors, setting: Algorithm, seed: int) -> int:

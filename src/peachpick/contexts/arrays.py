@@ -18,13 +18,20 @@ def dense(vectors: Vectors) -> Floats:
 
 
 def squared_lengths(vectors: Vectors) -> Floats:
-    return np.asarray((vectors * vectors).sum(axis=1)).ravel()
+    return (vectors**2).sum(axis=1)
 
 
 def unit_rows(vectors: Vectors) -> Vectors:
     """Scale each row to length 1. A row that is zero, or rounding error away from it, has no direction to keep."""
     lengths = np.sqrt(squared_lengths(vectors))
-    return sparse.diags_array(np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 1e-6)) @ vectors
+    scale = np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 1e-6)
+    if not sparse.issparse(vectors):
+        return vectors * scale[:, None]
+    return _with_values(vectors, vectors.data * scale.repeat(np.diff(vectors.indptr)))
+
+
+def _with_values(vectors: sparse.csr_array, values: Floats) -> sparse.csr_array:
+    return sparse.csr_array((values, vectors.indices.copy(), vectors.indptr.copy()), shape=vectors.shape)
 
 
 def means(vectors: Vectors, assignment: Assignment) -> Vectors:

@@ -62,7 +62,7 @@ class Contexts:
 
 
 def find_contexts(
-    texts: Texts, *, vectorizer: str = "reduced", algorithm: str = "auto", clusters: int | None = None, seed: int = 0
+    texts: Texts, *, vectorizer: str = "tfidf", algorithm: str = "auto", clusters: int | None = None, seed: int = 0
 ) -> Contexts:
     """Cluster the texts. Every text gets a context, and `clusters` is an upper bound where too few texts differ."""
     series = as_series(texts)

@@ -12,8 +12,11 @@ _COARSE = [*range(2, 17), 18, 20, 23, 26, 30, 35, 40, 47, 55, MOST_CLUSTERS]
 Score = Callable[[Assignment], float]
 
 
-def best_count(split: Callable[[int], Assignment], score: Score, tasks: int) -> Assignment:
-    """The best of `split(count)`. Small sets get few clusters, so that each has tasks enough to learn from."""
+def best_count(split: Callable[[int], Assignment], score: Score, tasks: int, slack: float = 0.0) -> Assignment:
+    """The best of `split(count)`, or the finest whose score falls short of the best by less than the share `slack`.
+
+    Small sets get few clusters, so that each has tasks enough to learn from.
+    """
     most = min(int(1.5 * tasks**0.5), tasks - 1)
     tried: dict[int, tuple[float, Assignment]] = {1: (0.0, np.zeros(tasks, np.int32))}
 
@@ -22,7 +25,8 @@ def best_count(split: Callable[[int], Assignment], score: Score, tasks: int) -> 
             if count <= most and count not in tried:
                 assignment = split(count)
                 tried[count] = (round(score(assignment), 5), assignment)
-        return max(sorted(tried), key=lambda count: tried[count][0])
+        best = max(sorted(tried), key=lambda count: tried[count][0])
+        return max([best, *(count for count in tried if tried[count][0] > (1 - slack) * tried[best][0])])
 
     rough = best_after(_COARSE)
     span = rough // 6

@@ -1,20 +1,21 @@
 """Numerical libraries add in an order that depends on their number of threads, and so would the clusters."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
-from importlib import import_module
+from functools import lru_cache
 
 from threadpoolctl import ThreadpoolController
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    with _controller().limit(limits=1):
+    """Only the libraries that are loaded by now are limited, so enter it after the import that the work needs."""
+    with _controller(len(sys.modules)).limit(limits=1):
         yield
 
 
-@cache
-def _controller() -> ThreadpoolController:
-    import_module("sklearn.cluster")  # only the libraries loaded by now can be limited
+@lru_cache(maxsize=1)
+def _controller(modules: int) -> ThreadpoolController:
+    """The search for libraries is slow, so it is repeated only after an import."""
     return ThreadpoolController()

@@ -18,7 +18,7 @@ ENCODERS: dict[str, type[Encoder]] = {"tfidf": Tfidf, "doc2vec": Doc2vec, "sente
 
 @dataclass(frozen=True)
 class Vectorizer:
-    name: str = "reduced"
+    name: str = "tfidf"
     vocabulary: int = 30_000
     dimensions: int = 100
     window: int = 5
@@ -61,8 +61,8 @@ class Method(NamedTuple):
 
 
 VECTORIZERS = {
-    "reduced": Method(_reduced, ("vocabulary", "dimensions")),
     "tfidf": Method(_tfidf, ("vocabulary",)),
+    "reduced": Method(_reduced, ("vocabulary", "dimensions")),
     "doc2vec": Method(_doc2vec, ("vocabulary", "dimensions", "window")),
     "sentences": Method(_sentences, ("model",)),
 }

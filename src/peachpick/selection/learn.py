@@ -15,7 +15,7 @@ def learn(
     method: str = "auto",
     *,
     group_by: str = "auto",
-    vectorizer: str = "reduced",
+    vectorizer: str = "tfidf",
     algorithm: str = "auto",
     clusters: int | None = None,
     regressor: str = "linear",

@@ -30,8 +30,8 @@ def command(
     folds: Annotated[int, typer.Option(help="Folds of the cross-validation; 0 skips it.")] = 4,
     group_by: Annotated[str, typer.Option(help="auto, job, text or none.", rich_help_panel=_CONTEXTS)] = "auto",
     vectorizer: Annotated[
-        str, typer.Option(help="reduced, tfidf, doc2vec or sentences.", rich_help_panel=_CONTEXTS)
-    ] = "reduced",
+        str, typer.Option(help="tfidf, reduced, doc2vec or sentences.", rich_help_panel=_CONTEXTS)
+    ] = "tfidf",
     algorithm: Annotated[
         str, typer.Option(help="A clustering algorithm, as in `peachpick cluster`.", rich_help_panel=_CONTEXTS)
     ] = "auto",

@@ -1,0 +1,108 @@
+"""The default clustering: cut a graph of like tasks along its leading eigenvectors (Ng, Jordan and Weiss 2002).
+
+The graph is that of a sample. The clusters found there give the centres around which all the tasks then settle.
+"""
+
+from functools import cache
+
+import numpy as np
+from scipy import linalg, sparse
+
+from peachpick.contexts.arrays import NOISE, Assignment, Vectors, by_size, dense, means, squared_lengths, unit_rows
+from peachpick.contexts.counting import MOST_CLUSTERS, best_count
+from peachpick.contexts.distances import between, prepared
+from peachpick.contexts.threads import one_thread
+from peachpick.data.arrays import Floats, Ints
+
+_SLACK = 0.01  # modularity barely notices a small cluster, so the finer of two near scores wins
+_MOST_STEPS = 20
+_SETTLED = 0.001  # the share of the tasks that a step may still move
+
+
+@one_thread()
+def spectral(points: Vectors, rows: Ints, clusters: int | None, distance: str) -> Assignment:
+    distances = between(points, rows, distance)
+    # Identical tasks make one node, so that they never part.
+    firsts, node = np.unique((distances == 0).argmax(axis=1), return_inverse=True)
+    assignment = np.full(points.shape[0], NOISE)
+    if len(firsts) == 1 or clusters == 1:
+        return np.zeros_like(assignment)
+    links = _between_groups(_links(_similarity(distances, distance)), node)
+    wanted = min(clusters or 2 * MOST_CLUSTERS + 1, len(links))
+    values, vectors = linalg.eigh(_normalized(links), subset_by_index=(len(links) - wanted, len(links) - 1))
+    values, vectors = values[::-1], vectors[:, ::-1]
+
+    @cache
+    def split(count: int) -> Assignment:
+        return _split(unit_rows(vectors[:, :count]), node)
+
+    if clusters is None:
+        best = best_count(split, lambda cut: _modularity(_between_groups(links, cut[firsts])), len(rows), _SLACK)
+        clusters = _count_at_gap(values, best.max() + 1)
+    assignment[rows] = split(clusters)
+    return _settled(points, assignment, distance)
+
+
+def _similarity(distances: Floats, distance: str) -> Floats:
+    """1 for identical tasks; 0 for the two that are furthest apart, and under cosine for any at a right angle."""
+    if distance == "cosine":
+        return (1 - distances / min(distances.max(), 1)).clip(0)
+    return 1 - (distances / distances.max()) ** 2
+
+
+def _links(similarity: Floats) -> Floats:
+    """(tasks, tasks): half of the weight joins each task to its nearest, and half to all that are like it.
+
+    Alone, the nearest leave every knot of near-duplicates an island, and all pairs drown a topic in common words.
+    """
+    np.fill_diagonal(similarity, 0)
+    reach = int(len(similarity) ** 0.5)
+    near = similarity * (similarity >= np.partition(similarity, -reach, axis=1)[:, [-reach]])
+    return _normalized(_normalized(near + near.T) + _normalized(similarity))
+
+
+def _normalized(links: Floats) -> Floats:
+    scale = (links.sum(axis=1) + 1e-9) ** -0.5
+    return links * scale * scale[:, None]
+
+
+def _between_groups(links: Floats, group: Ints) -> Floats:
+    """(groups, groups): the weight of all the links from each to each."""
+    members = sparse.csr_array((np.ones(len(group), links.dtype), (group, np.arange(len(group)))))
+    return members @ (members @ links).T
+
+
+def _modularity(between_clusters: Floats) -> float:
+    shares = between_clusters / (between_clusters.sum() + 1e-9)
+    return float(shares.trace() - (shares.sum(axis=1) ** 2).sum())
+
+
+def _count_at_gap(values: Floats, count: int) -> int:
+    """Modularity cannot pass 1 - 1/k, so it slices a few clear clusters into more. Those leave a gap in the spectrum.
+
+    A gap counts if it is wider than the whole fall from there to twice the `count` that modularity chose.
+    """
+    gaps = values[1 : count - 1] - values[2:count]
+    clear = gaps * (gaps > values[2:count] - values[: 2 * count + 1][-1])
+    return int(clear.argmax()) + 2 if clear.any() else count
+
+
+def _split(embedding: Floats, node: Ints) -> Assignment:
+    """As many clusters as dimensions, started with no luck by a pivoted QR (Damle, Minden and Ying 2019)."""
+    pivots = linalg.qr(embedding.T, pivoting=True, mode="r")[1][: embedding.shape[1]]
+    start = np.abs(embedding @ linalg.polar(embedding[pivots].T)[0]).argmax(axis=1)
+    start[pivots] = np.arange(len(pivots))
+    return _settled(embedding[node], by_size(start[node]), "euclidean")
+
+
+def _settled(points: Vectors, assignment: Assignment, distance: str) -> Assignment:
+    """Lloyd's steps from these clusters, none of which may run empty. They also place the tasks that are in none."""
+    for _ in range(_MOST_STEPS):
+        centres = dense(prepared(means(points, assignment), distance))
+        nearest = (points @ centres.T - squared_lengths(centres) / 2).argmax(axis=1)
+        if not np.bincount(nearest, minlength=len(centres)).all():
+            return np.where(assignment == NOISE, nearest, assignment)
+        moved, assignment = (nearest != assignment).mean(), nearest
+        if moved < _SETTLED:
+            break
+    return assignment
