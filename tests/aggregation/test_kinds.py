@@ -299,7 +299,7 @@ def test_a_majority_that_always_takes_one_side_of_a_pair_decides_nothing(side):
     assert not result.workers.filter(pl.col("worker") >= 12)["spammer"].any()
 
 
-@given(st.lists(st.integers(0, 30), min_size=1, max_size=5).filter(any), st.integers(2, 12))
+@given(st.lists(st.integers(0, 30), min_size=1, max_size=5).filter(any), st.sampled_from([4, 10, 20]))
 def test_every_answer_meets_all_of_a_small_task_and_a_few_of_a_large_one(sizes, most):
     task = np.repeat(np.arange(len(sizes)), sizes)
     answers = pl.DataFrame({"task": task, "worker": range(len(task)), "label": np.arange(len(task)) % 7})
