@@ -15,6 +15,7 @@ from peachpick.contexts.threads import one_thread
 from peachpick.data.arrays import Floats, Ints
 
 _SLACK = 0.01  # modularity barely notices a small cluster, so the finer of two near scores wins
+_AFTER_GAP = 10
 _MOST_STEPS = 20
 _SETTLED = 0.001  # the share of the tasks that a step may still move
 
@@ -28,7 +29,7 @@ def spectral(points: Vectors, rows: Ints, clusters: int | None, distance: str) -
     if len(firsts) == 1 or clusters == 1:
         return np.zeros_like(assignment)
     links = _between_groups(_links(_similarity(distances, distance)), node)
-    wanted = min(clusters or 2 * MOST_CLUSTERS + 1, len(links))
+    wanted = min(clusters or MOST_CLUSTERS + _AFTER_GAP + 1, len(links))
     values, vectors = linalg.eigh(_normalized(links), subset_by_index=(len(links) - wanted, len(links) - 1))
     values, vectors = values[::-1], vectors[:, ::-1]
 
@@ -36,9 +37,15 @@ def spectral(points: Vectors, rows: Ints, clusters: int | None, distance: str) -
     def split(count: int) -> Assignment:
         return _split(unit_rows(vectors[:, :count]), node)
 
+    def modularity(cut: Assignment) -> float:
+        return _modularity(_between_groups(links, cut[firsts]))
+
     if clusters is None:
-        best = best_count(split, lambda cut: _modularity(_between_groups(links, cut[firsts])), len(rows), _SLACK)
-        clusters = _count_at_gap(values, best.max() + 1)
+        best = best_count(split, modularity, len(rows), _SLACK)
+        # Modularity cannot pass 1 - 1/k, so it slices a few clear clusters into more. Those leave a gap in the
+        # spectrum, but so does a knot of odd tasks, whose cut leaves all the rest in one lump.
+        clear = [count for count in _gaps(values, best.max() + 1) if modularity(split(count)) > modularity(best) / 3]
+        clusters = max(clear, default=best.max() + 1)
     assignment[rows] = split(clusters)
     return _settled(points, assignment, distance)
 
@@ -77,14 +84,13 @@ def _modularity(between_clusters: Floats) -> float:
     return float(shares.trace() - (shares.sum(axis=1) ** 2).sum())
 
 
-def _count_at_gap(values: Floats, count: int) -> int:
-    """Modularity cannot pass 1 - 1/k, so it slices a few clear clusters into more. Those leave a gap in the spectrum.
-
-    A gap counts if it is wider than the whole fall from there to twice the `count` that modularity chose.
-    """
-    gaps = values[1 : count - 1] - values[2:count]
-    clear = gaps * (gaps > values[2:count] - values[: 2 * count + 1][-1])
-    return int(clear.argmax()) + 2 if clear.any() else count
+def _gaps(values: Floats, most: int) -> list[int]:
+    """The counts after which the eigenvalues drop further in one step than in the several that follow."""
+    return [
+        count
+        for count in range(2, min(most + 1, len(values) - _AFTER_GAP // 2))
+        if values[count - 1] - values[count] > np.ptp(values[count : count + _AFTER_GAP + 1])
+    ]
 
 
 def _split(embedding: Floats, node: Ints) -> Assignment:
