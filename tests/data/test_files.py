@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import peachpick as pp
-from peachpick.data import files
+from peachpick.data import files, workbooks
 from peachpick.data.values import Unreadable, numbers, times
 
 CLEAN = "task,worker,label\n007,José,café\n007,NA,None\n8,José,thé\n"
@@ -37,6 +37,30 @@ SAVED_AS = {
 @pytest.mark.parametrize("how", SAVED_AS)
 def test_a_file_reads_the_same_however_it_was_saved(saved, given, how):
     assert given(pp.read(saved(SAVED_AS[how]))) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("encoding", "word"),
+    [("cp1252", word) for word in ("José", "Müller", "Zoë", "Muñoz", "Éric", "it’s", "5–6", "€5")]
+    + [(encoding, "Иван") for encoding in ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32")]
+    + [("gbk", "这个产品的质量很好，我很喜欢"), ("cp949", "이 제품은 품질이 좋고 배송이 빠릅니다")],
+)
+def test_letters_survive_in_a_short_file(saved, given, encoding, word):
+    history = pp.read(saved(f"task,worker,label\n1,{word},x\n2,ann,{word}\n".encode(encoding)))
+    assert given(history) == [("1", word, "x"), ("2", "ann", word)]
+    assert any("not UTF-8" in note for note in history.notes) != encoding.startswith("utf")
+
+
+def test_json_as_python_writes_it(saved, given):
+    records = [{"task": 1, "worker": "NaN", "label": "\ud83d\ude00 \\ud83d \ud83d", "seconds": float("nan")}]
+    history = pp.read(saved(records, "answers.json"))
+    assert given(history) == [(1, "NaN", "😀 \\ud83d ?")]
+    assert history.answers["seconds"].to_list() == [None]
+
+
+def test_a_heading_may_hold_a_line_break_and_a_separator(saved):
+    table = files.read_table(saved('id,"Red,\nor blue?",b\n1,x,y\n'))
+    assert table.to_dicts() == [{"id": "1", "Red,\nor blue?": "x", "b": "y"}]
 
 
 def test_bare_quotes_stay_in_their_cells(saved, given):
@@ -82,6 +106,9 @@ def test_a_sheet_for_each_person(tmp_path, given):
         (b"PK\x03\x04 and no more", "cannot be read"),
         ('task,worker,label\n1,a,x\n2,a,"cut o', "row 3: a quoted cell"),
         ("task,worker,label\n1,a,x\n2,a", "row 3: the file seems to be cut off"),
+        ('task,worker,label\n1,a,"x\ny"\n2,a,"Opens\n3,a,x\n4,a,"So does this\n', "row 3: a quoted cell"),
+        ("task,worker,label\n1,a,x\n\n2,a,1,2,3,4,5,6,7\n", "row 4: 9 cells"),
+        ('[{"data": {}, "annotations": [{"result": 3}]}]', r"record 1: .*annotations\[0\].result"),
         ("task,worker,label\n1,a,x\n2,a,x,y\n", "row 3: 4 cells"),
         ("Title\n\ntask,worker,label\n1,a,x\n\n2,,x\n", "row 6: the worker is missing"),
         ("task,worker,label,seconds\n1,a,x,soon\n", "row 2: in seconds, 'soon'"),
@@ -93,7 +120,7 @@ def test_a_sheet_for_each_person(tmp_path, given):
         ("a," * 30_000, "columns is over the limit"),
         ("task,worker," + ",".join(map(str, range(15_000))) + "\n1" * 20_000, "missing cells"),
     ],
-    ids=range(16),
+    ids=range(19),
 )
 def test_a_bad_file_is_refused_with_its_cause(saved, content, message):
     with pytest.raises(pp.InputError, match=f"answers.csv.*{message}"):
@@ -102,6 +129,7 @@ def test_a_bad_file_is_refused_with_its_cause(saved, content, message):
 
 def test_the_size_limit_holds_for_packed_files_too(saved, tmp_path, monkeypatch):
     monkeypatch.setattr(files, "MOST_BYTES", 5000)
+    monkeypatch.setattr(workbooks, "MOST_BYTES", 5000)
     with zipfile.ZipFile(tmp_path / "bomb.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sheet.xml", " " * 9000)
     for path in (saved(" " * 9000), saved(gzip.compress(b" " * 9000), "a.gz"), tmp_path / "bomb.xlsx"):

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from peachpick.contexts.words import as_series
-from peachpick.data.files import decode, read_bytes
+from peachpick.data.files import read_text
 from peachpick.data.frames import Library, library_of, to_polars
 from peachpick.data.history import History
 from peachpick.data.reading import read, read_tasks
@@ -43,7 +43,7 @@ def read_corpus(corpus: Any) -> pl.Series:
     if isinstance(corpus, list | tuple):
         texts = as_series(corpus)
     elif isinstance(corpus, str | os.PathLike) and Path(corpus).suffix.lower() == ".txt":
-        texts = as_series(decode(str(corpus), read_bytes(Path(corpus)))[0].splitlines())
+        texts = as_series(read_text(Path(corpus)).splitlines())
     else:
         table = to_polars(corpus, "corpus")
         if "text" not in table.columns:

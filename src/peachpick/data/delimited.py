@@ -1,65 +1,42 @@
 """Text with a separator between its cells to a table."""
 
-import csv
-import io
 import re
 from itertools import islice
+from typing import Any
 
 import polars as pl
 
 from peachpick.data.columns import ROW
 from peachpick.data.grid import HEAD_ROWS, header_row, tidy
-from peachpick.data.limits import MOST_CELLS, MOST_COLUMNS, MOST_HEADER_BYTES, within
+from peachpick.data.limits import MOST_CELLS, MOST_COLUMNS, MOST_HEADER_BYTES, MOST_ROW_BYTES, within
+from peachpick.data.text import decode
 from peachpick.errors import InputError
 
 _SEPARATORS = ",;\t|"
 _LINE = re.compile(rb"([^\r\n]*)(\r*\n|\r|\Z)")
-
-
-def _separator(header: str) -> str:
-    """Only the header is asked: the cells below it may be full of commas, bars and JSON."""
-    import clevercsv  # slow to import, and of no use to frames
-
-    dialect = clevercsv.Detector().detect(header[:2000].replace("\0", ""), delimiters=list(_SEPARATORS))
-    return getattr(dialect, "delimiter", None) or ","
-
-
-def decode(name: str, raw: bytes, encoding: str = "utf-8") -> str:
-    try:
-        return raw.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{name}, line {line}: the text is damaged or mixes encodings. Save it as UTF-8.") from error
+_SPARE_CELLS = 4  # room for separators left at the end of a row
 
 
 def read_delimited(name: str, raw: bytes) -> pl.DataFrame:
     """`raw` is UTF-8, and stays so: as a Python string, a large file would take up to four times the memory."""
-    lines = list(islice(_LINE.finditer(raw), HEAD_ROWS))
-    within(name, len(lines[0][1]), MOST_HEADER_BYTES, "bytes in the first line")
-    texts = [line[1][:MOST_HEADER_BYTES].decode(errors="replace") for line in lines]
-    rows = [
-        [] if x.lower().startswith("sep=") else re.split(f"[{_SEPARATORS}]", x, maxsplit=MOST_COLUMNS) for x in texts
-    ]
-    place = header_row(rows)
-    header, ending = texts[place], lines[place][2]
-    separator = _separator(header)
-    within(name, header.count(separator) + 1, MOST_COLUMNS, "columns")
-    raw = raw[lines[place].start() :]
-    if ending not in (b"", b"\n", b"\r\n"):
-        raw = raw.replace(ending, b"\n")
-    within(name, (header.count(separator) + 1) * raw.count(b"\n") - len(raw), MOST_CELLS, "missing cells")
-    padded = header.count(f"{separator} ") == header.count(separator) > 0
-    grid = None if padded else _regular(raw, separator)
-    # Tabs inside quoted cells are more often whole rows, caught between two quotes that were only text.
-    if grid is None or (separator == "\t" and raw.count(b"\t") > len(grid) * (grid.width - 1)):
-        grid = _typed_by_hand(name, decode(name, raw), separator, place, padded)
-    if grid.is_empty():
-        raise InputError(f"{name}: the file is empty.")
-    table = tidy(name, grid.row(0), grid.slice(1), first_row=place + 2)
-    last = raw[raw.rfind(b"\n") + 1 :]
-    is_short = last and b'"' not in last and last.count(separator.encode()) < grid.width - 1
+    raw, skipped, separator = _from_header(name, raw)
+    is_quoted = not _is_bare_tsv(raw, separator)
+    if is_quoted and (at := _stray_quote(raw, separator)) is not None:
+        row = skipped + len(_without_quoted(raw[:at] + b".", separator).splitlines())
+        raise InputError(
+            f"{name}, row {row}: a quoted cell is not closed properly. "
+            "The file may be cut off, or a quote inside the cell needs doubling."
+        )
+    header = next(re.finditer(rb"(?:%b|[^\r\n])*+" % _quoted_cell(separator) if is_quoted else _LINE, raw))[0]
+    width = (_without_quoted(header, separator) if is_quoted else header).count(separator) + 1
+    within(name, width, MOST_COLUMNS, "columns")
+    within(name, width * (raw.count(b"\n") or raw.count(b"\r")) - len(raw), MOST_CELLS, "missing cells")
+    grid = _cells(name, raw, separator, is_quoted, width, skipped)
+    table = tidy(name, grid.row(0), grid.slice(1), first_row=skipped + 2)
+    last = raw[raw.rfind(b"\n") + 1 :].rpartition(b"\r")[2]
+    is_short = last and b'"' not in last and last.count(separator) < width - 1
     # MTurk and people leave empty cells off the ends of rows, but not of the last row alone.
-    if is_short and len(table) > 1 and table[-1, ROW] == place + len(grid) and grid[:, -1].null_count() == 1:
+    if is_short and len(table) > 1 and table[-1, ROW] == skipped + len(grid) and grid[:, -1].null_count() == 1:
         raise InputError(
             f"{name}, row {table[-1, ROW]}: the file seems to be cut off inside this row. "
             "If it is whole, end the row with a line break."
@@ -67,39 +44,91 @@ def read_delimited(name: str, raw: bytes) -> pl.DataFrame:
     return table
 
 
-def _regular(raw: bytes, separator: str) -> pl.DataFrame | None:
-    """polars takes only regular files, and cannot say where one is irregular."""
-    try:
-        grid = pl.read_csv(raw, has_header=False, separator=separator, infer_schema=False, null_values="")
-    except pl.exceptions.PolarsError:
-        return None
-    return grid if len(grid) else None
+def _from_header(name: str, raw: bytes) -> tuple[bytes, int, bytes]:
+    """The text from the header on, the number of lines above it, and its separator."""
+    import clevercsv  # slow to import, and of no use to frames
+
+    lines = list(islice(_LINE.finditer(raw), HEAD_ROWS))
+    within(name, len(lines[0][1]), MOST_HEADER_BYTES, "bytes in the first line")
+    texts = [line[1][:MOST_HEADER_BYTES].decode(errors="replace") for line in lines]
+    place = header_row(
+        [[] if x.lower().startswith("sep=") else re.split(f"[{_SEPARATORS}]", x, maxsplit=MOST_COLUMNS) for x in texts]
+    )
+    # Only the header is asked: the cells below it may be full of commas, bars and JSON.
+    dialect = clevercsv.Detector().detect(texts[place][:2000].replace("\0", ""), delimiters=list(_SEPARATORS))
+    separator = (getattr(dialect, "delimiter", None) or ",").encode()
+    (header, ending), raw = lines[place].groups(), raw[lines[place].start() :]
+    if not raw:
+        raise InputError(f"{name}: the file is empty.")
+    if len(ending) > 2:  # CR CR LF, which would count as two lines
+        raw = raw.replace(ending, b"\n")
+    if header.count(separator + b" ") == header.count(separator) > 0:  # typed as `a, b, "c"`
+        raw = re.sub(rb"(%b)|(?<=[%b]) +" % (_quoted_cell(separator + b" "), separator), rb"\1", raw)
+    return raw, place, separator
 
 
-def _typed_by_hand(name: str, text: str, separator: str, skipped: int, padded: bool) -> pl.DataFrame:
-    """Allow bare quotes inside cells and separators left at the ends of rows, or name the row at fault."""
-    csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
-    # Many programs write tab-separated text with no quoting at all. Each line is then a whole row.
-    lines = [line.rstrip("\r").split("\t") for line in text.split("\n")] if separator == "\t" else []
-    unquoted = lines if len({len(row) for row in lines if row != [""]}) == 1 else []
-    rows: list[list[str]] = []
+def _quoted_cell(after: bytes, never: bytes = b"") -> bytes:
+    """The pattern of a cell in quotes, at a line's start or `after` one of these characters."""
+    return rb'"(?<![^%b\r\n]")[^"%b]*+(?:""[^"%b]*+)*+"' % (after, never, never)
+
+
+def _without_quoted(raw: bytes, separator: bytes) -> bytes:
+    return re.sub(_quoted_cell(separator), b".", raw)
+
+
+def _stray_quote(raw: bytes, separator: bytes, never: bytes = b"") -> int | None:
+    """Where a quote opens a cell and none ends it. pyarrow would quietly take the rows below into that cell."""
+    inside_a_cell = rb'(?<=[^%b\r\n])"' % separator  # as in 5" nail, and harmless
+    sound = rb'(?:[^"]++|%b(?![^%b\r\n])|%b)*+' % (_quoted_cell(separator, never), separator, inside_a_cell)
+    end = next(re.finditer(sound, raw)).end()
+    return end if end < len(raw) else None
+
+
+def _is_bare_tsv(raw: bytes, separator: bytes) -> bool:
+    """Many programs write tab-separated text with no quoting. Each line is then a whole row, and quotes are text."""
+    if separator != b"\t" or _stray_quote(raw, separator, never=b"\t") is None:
+        return False
+    return len({line.count(b"\t") for line in raw.splitlines() if line}) == 1
+
+
+def _cells(name: str, raw: bytes, separator: bytes, is_quoted: bool, width: int, skipped: int) -> pl.DataFrame:
+    """Every row, blank or short ones too, so that each keeps its number."""
+    import pyarrow as pa
+    from pyarrow import csv
+
+    def too_many(row: int, cells: int) -> InputError:
+        return InputError(
+            f"{name}, row {skipped + row}: {cells} cells, but the header has {width}. "
+            f"Put quotes around a cell that holds {separator.decode()!r}."
+        )
+
+    def refuse(row: Any) -> str:
+        faults.append(too_many(row.number, row.actual_columns))
+        return "error"
+
+    faults: list[InputError] = []
+    columns = dict.fromkeys(map(str, range(width + _SPARE_CELLS)), pa.string())
     try:
-        for row in csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=padded, strict=True):
-            rows.append(row)
-    except csv.Error as error:
-        if not unquoted:
-            raise InputError(
-                f"{name}, row {skipped + len(rows) + 1}: a quoted cell is not closed properly. "
-                "The file may be cut off, or a quote inside the cell needs doubling."
-            ) from error
-    if sum(map(any, unquoted)) > sum(map(any, rows)):
-        rows = unquoted
-    width = len(rows[0]) if rows else 0
-    for number, row in enumerate(rows, skipped + 1):
-        if any(cell.strip() for cell in row[width:]):
-            raise InputError(
-                f"{name}, row {number}: {len(row)} cells, but the header has {width}. "
-                f"Put quotes around a cell that holds {separator!r}."
-            )
-    columns = {str(at): [row[at] or None if at < len(row) else None for row in rows] for at in range(width)}
-    return pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
+        cells = csv.read_csv(
+            pa.BufferReader(raw),
+            # Threads would first have to find the rows' ends among quoted line breaks, which takes longer.
+            csv.ReadOptions(column_names=list(columns), block_size=MOST_ROW_BYTES, use_threads=False),
+            csv.ParseOptions(
+                delimiter=separator.decode(),
+                quote_char='"' if is_quoted else False,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                pad_short_rows=True,
+                invalid_row_handler=refuse,
+            ),
+            csv.ConvertOptions(column_types=columns, null_values=[""], strings_can_be_null=True),
+        )
+    except pa.ArrowInvalid as error:
+        decode(name, raw, "utf-8")  # names the line, if that is the fault
+        too_long = InputError(f"{name}: a row is over the limit of {MOST_ROW_BYTES:,} bytes.")
+        raise (faults[0] if faults else too_long) from error
+    for place in reversed(range(width, len(columns))):
+        if cells[place].null_count < len(cells):
+            for row in (pl.Series(cells[place]).str.strip_chars() != "").arg_true().head(1):
+                raise too_many(row + 1, place + 1)
+    return pl.DataFrame(cells.select(range(width)))

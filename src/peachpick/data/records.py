@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
+import msgspec
 import numpy as np
 import polars as pl
 
@@ -15,52 +16,64 @@ from peachpick.data.limits import MOST_CELLS, MOST_COLUMNS, MOST_NESTING, within
 from peachpick.errors import InputError
 
 Record = dict[str, Any]
+Unparsed = msgspec.Raw  # a record's JSON, left until it is known which of its fields are wanted
+
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
-_SPACE = re.compile(r"\s*")
 _LITERAL = re.compile(r"[\s\[{]+'")
-_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_SURROGATE = re.compile(rb"\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(ud[89a-f]\w\w))", re.I)
+_UP_TO_NAN = re.compile(rb'((?:[^"NI-]++|"(?:[^"\\]++|\\.)*+"?|(?!NaN|-?Infinity).)*+)(NaN|-?Infinity)?', re.S)
 
 
-def _nesting(text: str) -> int:
-    marks = text.encode().replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
-    codes = np.frombuffer(marks, np.uint8)
+def _nesting(raw: bytes) -> int:
+    marks = raw.replace(b"\\\\", b"").replace(b'\\"', b"") if b"\\" in raw else raw
+    codes = np.frombuffer(marks.translate(None, _NOT_STRUCTURE).replace(b'""', b""), np.uint8)
     brackets = codes[~np.logical_xor.accumulate(codes == ord('"')) & (codes != ord('"'))]
     steps = np.where((brackets == ord("[")) | (brackets == ord("{")), np.int8(1), np.int8(-1))
     return int(steps.cumsum(dtype=np.int32).max(initial=0))
 
 
-def read_records(name: str, text: str) -> list[Record]:
-    """The objects of a JSON list, or of JSON Lines."""
-    within(name, _nesting(text), MOST_NESTING, "levels of nesting")
-    decoder, values, at = json.JSONDecoder(), [], 0
+def _standard(where: str, raw: bytes) -> bytes:
+    """JSON within the limit of nesting, without what Python writes besides: NaN, and emoji that were cut in half."""
+    if len(raw) > 1 << 20 or raw.count(b"[") + raw.count(b"{") > MOST_NESTING:  # most cells need no closer look
+        within(where, _nesting(raw), MOST_NESTING, "levels of nesting")
+    if b"NaN" in raw or b"Infinity" in raw:
+        raw = _UP_TO_NAN.sub(lambda match: match[1] + b"null" if match[2] else match[1], raw)
+    return _SURROGATE.sub(lambda match: b"?" if match[1] else match[0], raw) if b"\\" in raw else raw
+
+
+def split_records(name: str, raw: bytes) -> list[Unparsed]:
+    """The records of a JSON list, or of JSON Lines."""
+    records: list[Unparsed] = []
     try:
-        while (at := _SPACE.match(text, at).end()) < len(text):  # type: ignore[union-attr]
-            value, at = decoder.raw_decode(text, at)
-            values.extend(value if isinstance(value, list) else [value])
-    except ValueError as error:
+        for value in msgspec.json.Decoder(Unparsed).decode_lines(_standard(name, raw)):
+            records += msgspec.json.decode(value, type=list[Unparsed]) if memoryview(value)[0] == ord("[") else [value]
+    except msgspec.DecodeError as error:
         raise InputError(f"{name}: the JSON is damaged or cut off: {error}.") from error
-    for number, value in enumerate(values, 1):
-        if not isinstance(value, dict):
-            raise InputError(f"{name}, record {number}: expected an object with named fields, not {value!r:.40}.")
-    return _whole_characters(values) if _SURROGATE.search(text) else values
+    return records
 
 
-def _whole_characters(value: Any) -> Any:
-    """An emoji cut in half is valid JSON, but is not text."""
-    return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+def parsed(name: str, records: Sequence[Unparsed], shape: Any = Record) -> list[Any]:
+    """The records as dictionaries, or as the `msgspec.Struct` that names the fields to keep."""
+    decoder, values = msgspec.json.Decoder(shape), []
+    try:
+        for record in records:
+            values.append(decoder.decode(record))
+    except ValueError as error:
+        raise InputError(f"{name}, record {len(values) + 1}: {error}.") from error
+    return values
 
 
 def parse_cell(name: str, row: int, cell: str) -> Any:
     """The JSON inside one cell of a table."""
-    if cell.count("[") + cell.count("{") > MOST_NESTING:
-        within(f"{name}, row {row}", _nesting(cell), MOST_NESTING, "levels of nesting")
+    where = f"{name}, row {row}"
     try:
         # pandas writes the lists that it has read from JSON as Python literals.
-        if _LITERAL.match(cell):
-            return _whole_characters(ast.literal_eval(cell))
-        return _whole_characters(json.loads(cell)) if "\\u" in cell and _SURROGATE.search(cell) else json.loads(cell)
+        text = json.dumps(ast.literal_eval(cell)) if _LITERAL.match(cell) else cell
+        return msgspec.json.decode(_standard(where, text.encode()))
+    except InputError:
+        raise
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError) as error:
-        raise InputError(f"{name}, row {row}: the JSON in a cell is damaged or cut off: {error}.") from error
+        raise InputError(f"{where}: the JSON in a cell is damaged or cut off: {error}.") from error
 
 
 def as_text(value: Any) -> str | None:
@@ -71,7 +84,8 @@ def as_text(value: Any) -> str | None:
 
 
 def text_column(values: Sequence[Any]) -> pl.Series:
-    texts = [value if value is None or type(value) is str else as_text(value) for value in values]
+    types = set(map(type, values))
+    texts = values if types <= {str, type(None)} else list(map(str if types <= {int, float} else as_text, values))
     return pl.Series(texts, dtype=pl.String).replace("", None)
 
 
@@ -100,11 +114,3 @@ def typed_table(name: str, records: Sequence[Record]) -> pl.DataFrame:
         elif keep_their_type(values):
             table = table.with_columns(pl.Series(field, values))
     return table
-
-
-def objects(where: str, record: Record, field: str) -> list[Record]:
-    """A field that must be a list of objects, if it is there."""
-    found = record.get(field) or []
-    if not isinstance(found, list) or not {dict}.issuperset(map(type, found)):
-        raise InputError(f"{where}: {field!r} must be a list of objects, not {found!r:.40}.")
-    return found

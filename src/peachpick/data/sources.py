@@ -27,10 +27,11 @@ from peachpick.data.platforms import (
     toloka,
     zooniverse,
 )
-from peachpick.data.records import Record, text_table, typed_table
+from peachpick.data.records import Unparsed, parsed, text_table, typed_table
 from peachpick.errors import InputError
 
 _PLATFORMS = (mturk, toloka, figure_eight, zooniverse, potato, label_studio, prolific)
+_SAMPLE = 100  # records by which a JSON file is recognised
 
 
 @contextmanager
@@ -66,12 +67,14 @@ def _of_table(name: str, table: pl.DataFrame, chosen: Chosen, alone: bool, guard
     return plain.read(name, unguard(table) if guarded else table, chosen, alone)
 
 
-def _of_records(name: str, records: list[Record], chosen: Chosen, alone: bool) -> Draft:
-    if not records:
+def _of_records(name: str, unparsed: list[Unparsed], chosen: Chosen, alone: bool) -> Draft:
+    if not unparsed:
         raise InputError(f"{name}: the file holds no records.")
-    if label_studio.holds_tasks(records):
-        return label_studio.read_tasks(name, records, chosen)
-    if potato.holds_instances(records):
+    sample = parsed(name, unparsed[:_SAMPLE])
+    if label_studio.holds_tasks(sample):
+        return label_studio.read_tasks(name, unparsed, chosen)
+    records = parsed(name, unparsed)
+    if potato.holds_instances(sample):
         return potato.read_instances(name, records, chosen)
     if label_studio.recognises(list(dict.fromkeys(field for record in records for field in record))):
         return label_studio.read(name, text_table(name, records), chosen)
@@ -160,8 +163,8 @@ def holds_answers(source: Table) -> bool:
         if os.path.isdir(source):  # noqa: PTH112
             return True
         content = load(Path(source))
-        records = content.records or []
-        if label_studio.holds_tasks(records) or potato.holds_instances(records):
+        sample = parsed(str(source), (content.records or [])[:_SAMPLE])
+        if label_studio.holds_tasks(sample) or potato.holds_instances(sample):
             return True
         source = main_table(str(source), content, "tasks")
     columns = [str(column) for column in getattr(source, "columns", ())]

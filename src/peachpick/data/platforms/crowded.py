@@ -13,12 +13,12 @@ import polars as pl
 
 from peachpick.data.catalogues import clean_tasks, clean_workers, in_order
 from peachpick.data.columns import ROW, named, require
-from peachpick.data.delimited import decode
 from peachpick.data.draft import Draft
-from peachpick.data.files import as_utf8, load, main_table, opening, read_bytes
+from peachpick.data.files import load, main_table, opening, read_bytes
 from peachpick.data.kinds import join
 from peachpick.data.limits import MOST_JSON_BYTES, within
-from peachpick.data.records import Record, read_records
+from peachpick.data.records import Record, parsed, split_records
+from peachpick.data.text import text_of
 from peachpick.data.values import Unreadable, numbers
 from peachpick.errors import InputError
 
@@ -82,9 +82,9 @@ def _values(field: Any) -> list[Any]:
 
 
 def _tasks(name: str, raw: bytes) -> Iterator[Record]:
-    script = decode(name, as_utf8(name, raw)[0])
+    script = text_of(name, raw)
     literal = _TOKEN.sub(_as_json, script[script.find("{") : script.rfind("}") + 1])
-    for job in read_records(name, literal):
+    for job in parsed(name, split_records(name, literal.encode())):
         for unit in (unit for unit in job.values() if isinstance(unit, dict)):
             shown = [unit.get("order", ""), unit.get("text", ""), *_values(unit.get("tt"))]
             questions = [

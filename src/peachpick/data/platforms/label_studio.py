@@ -4,9 +4,13 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
+from itertools import chain
 from typing import Any
 
+import numpy as np
 import polars as pl
+from msgspec import Struct, structs
 
 from peachpick.data.coding import distinct_of
 from peachpick.data.columns import ROW, left_open, listing, named, squeeze
@@ -15,7 +19,7 @@ from peachpick.data.grid import UNNAMED
 from peachpick.data.guessing import FEW
 from peachpick.data.kinds import NO_PARTS
 from peachpick.data.platforms.export import Export, varying
-from peachpick.data.records import Record, as_text, objects, text_column, text_table
+from peachpick.data.records import Record, Unparsed, parsed, text_column, text_table
 
 OUR_ID = "peachpick_task"  # a field of the tasks that we write, by which they are known when they come back
 _OWN = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "history")
@@ -23,71 +27,94 @@ _RESULT = r"""^\s*(\[\s*)?\{.*["'](\w*labels|choices|rating|taxonomy|number|sele
 _ANSWER_NAME = re.compile(r"(.*(label|sentiment|choice|categor|class|intent|answer|emotion|topic|transcription).*)")
 
 
-def holds_tasks(records: Sequence[Record]) -> bool:
-    tasks = map(_as_task, records[:100])
-    return any("data" in task and ("annotations" in task or "completions" in task) for task in tasks)
+class _Result(Struct, gc=False):
+    from_name: str | None = None
+    to_name: str | None = None
+    type: str | None = None
+    value: Unparsed = Unparsed(b'{"from_id": null}')  # only a relation has none
 
 
-def _as_task(record: Record) -> Record:
+class _Annotation(Struct, gc=False):
+    completed_by: Any = 1
+    result: list[_Result] | None = None
+    created_at: Any = None
+    lead_time: Any = None
+    was_cancelled: Any = False
+    skipped: Any = False
+    ground_truth: Any = False
+
+
+class _Task(Struct, gc=False):
+    id: Any = None
+    data: Any = None
+    annotations: list[_Annotation] | None = None
+    completions: list[_Annotation] | None = None  # their name before release 1.0
+    drafts: list[Unparsed] | None = None
+
+
+class _Stored(_Annotation, kw_only=True):
     """Label Studio's cloud storage holds annotations, each with its task inside."""
-    inside = "result" in record and isinstance(record.get("task"), dict)
-    return record["task"] | {"annotations": [record]} if inside else record
+
+    task: _Task
 
 
-def read_tasks(name: str, records: Sequence[Record], chosen: Chosen) -> Draft:
+def holds_tasks(sample: Sequence[Record]) -> bool:
+    return any(_is_stored(x) or ("data" in x and ("annotations" in x or "completions" in x)) for x in sample)
+
+
+def _is_stored(record: Record) -> bool:
+    return "result" in record and isinstance(record.get("task"), dict) and "data" in record["task"]
+
+
+def read_tasks(name: str, records: Sequence[Unparsed], chosen: Chosen) -> Draft:
     """The full JSON: tasks that hold annotations, which hold results. Drafts and predictions are left alone."""
-    records = list(map(_as_task, records))
-    results: defaultdict[str, dict[int, list[Any]]] = defaultdict(dict)
-    controls: dict[str, Record] = {}
-    annotations: list[Record] = []
-    numbers: list[int] = []
-    drafts = 0
-    for number, task in enumerate(records, 1):
-        where = f"{name}, task {number}"
-        drafts += len(objects(where, task, "drafts"))
-        for annotation in objects(where, task, "annotations") or objects(where, task, "completions") or [{}]:
-            for result in objects(where, annotation, "result") if not _is_cancelled(annotation) else ():
-                title = unicodedata.normalize("NFC", str(result.get("from_name") or f"{result.get('type')}s").strip())
-                results[title].setdefault(len(numbers), []).append(result.get("value", result))
-                controls[title] = result
-            numbers.append(number)
-            annotations.append(annotation)
-    table = pl.DataFrame(
-        {
-            ROW: pl.Series(numbers, dtype=pl.UInt32),
-            "id": text_column([task.get("id", number) for number, task in enumerate(records, 1)]).gather(
-                pl.Series(numbers) - 1
-            ),
-            "annotator": text_column(list(map(_author, annotations))),
-        }
-        | {field: text_column([one.get(field) for one in annotations]) for field in ("created_at", "lead_time")}
-    )
-    export = Export("Label Studio", name, table, chosen)
-    data = text_table(name, [task["data"] if isinstance(task.get("data"), dict) else {} for task in records])
-    export.inputs = {cells.name: cells.gather(table[ROW] - 1) for cells in data.drop(ROW)}
-    for title, given in results.items():
-        values = list(map(given.get, range(len(table))))
-        spellings = pl.Series(list(map(repr, values)), dtype=pl.String)  # so that each distinct answer is read once
-        distinct = [values[place] for place in spellings.arg_unique()]
-        if question := export.ask_values(title, distinct, distinct_of(spellings)[1]):
-            target, control = (as_text(controls[title].get(field)) for field in ("to_name", "type"))
-            question.traits |= {"from_name": title, "to_name": target, "control": control}
-    export.draft.set_aside["draft"] += drafts
-    if not results:
+    if _is_stored(*parsed(name, records[:1])):
+        tasks = [structs.replace(one.task, annotations=[one]) for one in parsed(name, records, _Stored)]
+    else:
+        tasks = parsed(name, records, _Task)
+    nobody = [_Annotation(completed_by="")]  # a row for a task that has no annotation
+    by_task = [task.annotations or task.completions or nobody for task in tasks]
+    annotations = list(chain.from_iterable(by_task))
+    places = pl.Series(np.repeat(np.arange(len(tasks), dtype=np.uint32), list(map(len, by_task))))
+    ids = [number if task.id is None else task.id for number, task in enumerate(tasks, 1)]
+    columns = {
+        ROW: places + 1,
+        "id": text_column(ids).gather(places),
+        "annotator": text_column([_author(one.completed_by) for one in annotations]),
+        "created_at": text_column([one.created_at for one in annotations]),
+        "lead_time": text_column([one.lead_time for one in annotations]),
+    }
+    export = Export("Label Studio", name, pl.DataFrame(columns), chosen)
+    data = text_table(name, [task.data if isinstance(task.data, dict) else {} for task in tasks])
+    export.inputs = {cells.name: cells.gather(places) for cells in data.drop(ROW)}
+    export.draft.set_aside["draft"] += sum(len(task.drafts or ()) for task in tasks)
+    cancelled = [bool(one.was_cancelled or one.skipped) for one in annotations]
+    _ask_controls(export, [None if skip else one.result for one, skip in zip(annotations, cancelled, strict=True)])
+    return _finish(export, pl.Series(cancelled), pl.Series([one.ground_truth is True for one in annotations]))
+
+
+def _author(who: Any) -> Any:
+    who = (who.get("email") or who.get("id")) if isinstance(who, dict) else who
+    return 1 if who is None else who
+
+
+def _ask_controls(export: Export, rows: Sequence[list[_Result] | None]) -> None:
+    """Each control is a question, and a row's answer to it is the list of its results' values."""
+    given: defaultdict[str, list[bytes]] = defaultdict(lambda: [b""] * len(rows))
+    controls: dict[str, _Result] = {}
+    titled = cache(lambda name: unicodedata.normalize("NFC", name.strip()))
+    for row, results in enumerate(rows):
+        for result in results or ():
+            title = titled(result.from_name or f"{result.type}s")
+            given[title][row] += b"," + result.value
+            controls[title] = result
+    for title, cells in given.items():
+        distinct, places = distinct_of(pl.Series(cells))
+        lists = parsed(export.name, [Unparsed(b"[%b]" % cell[1:]) for cell in distinct], list)
+        if question := export.ask_values(title, [values or None for values in lists], places):
+            question.traits |= {"from_name": title, "to_name": controls[title].to_name, "control": controls[title].type}
+    if not given:
         export.ask("label", export.blank())
-    gold = pl.Series([one.get("ground_truth") is True for one in annotations])
-    return _finish(export, pl.Series(list(map(_is_cancelled, annotations))), gold)
-
-
-def _is_cancelled(annotation: Record) -> bool:
-    return bool(annotation.get("was_cancelled") or annotation.get("skipped"))
-
-
-def _author(annotation: Record) -> Any:
-    who = annotation.get("completed_by")
-    if isinstance(who, dict):
-        who = who.get("email") or who.get("id")
-    return who if who is not None or not annotation else 1
 
 
 def recognises(columns: Sequence[str]) -> bool:

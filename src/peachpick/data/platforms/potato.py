@@ -19,8 +19,8 @@ _LABELS, _STATE_SPANS = "instance_id_to_label_to_value", "instance_id_to_span_to
 _FILLED_IN = ("text_box", "slider", "number", "select-one")  # fields whose value is the answer
 
 
-def holds_instances(records: Sequence[Record]) -> bool:
-    return any("label_annotations" in record or _LABELS in record for record in records[:100])
+def holds_instances(sample: Sequence[Record]) -> bool:
+    return any("label_annotations" in record or _LABELS in record for record in sample)
 
 
 def read_instances(name: str, records: Sequence[Record], chosen: Chosen) -> Draft:
