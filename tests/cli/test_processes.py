@@ -26,10 +26,9 @@ MOMENTS = {
 }
 
 
-def interrupted(setup):
+def interrupted(setup, command="aggregate answers.csv --out labels.csv --review-out redo.tsv --method majority"):
     script = f"{PRESS}from peachpick.cli.main import main\n{setup}\nmain()"
-    arguments = ["aggregate", "answers.csv", "--out", "labels.csv", "--review-out", "redo.tsv", "--method", "majority"]
-    ran = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True, timeout=120)
+    ran = subprocess.run([sys.executable, "-c", script, *command.split()], capture_output=True, text=True, timeout=120)
     return ran.returncode, ran.stderr
 
 
@@ -45,6 +44,21 @@ def test_ctrl_c_between_two_files_lets_both_arrive(files, here):
     hook = "sys.addaudithook(lambda event, about: event == 'os.rename' and about[1].endswith('redo.tsv') and press())"
     assert interrupted(hook) == INTERRUPTED
     assert {path.name for path, content in files().items() if content != before.get(path)} == {"labels.csv", "redo.tsv"}
+
+
+@pytest.mark.parametrize(
+    ("command", "last"),
+    [
+        ("convert answers.csv --out here", "here/workers.csv"),
+        ("export answers.csv --licence MIT --credit us --key key.csv --out here", "key.csv"),
+        ("new here", "here/tasks.csv"),
+    ],
+)
+def test_ctrl_c_amid_a_folders_files_lets_all_arrive(here, command, last):
+    Path("here").mkdir()
+    arriving = "event == 'os.rename' and os.path.basename(os.path.dirname(about[1])) == 'here'"
+    assert interrupted(f"sys.addaudithook(lambda event, about: {arriving} and press())", command) == INTERRUPTED
+    assert Path(last).exists()
 
 
 @pytest.mark.parametrize("arguments", ["--help", "aggregate answers.csv", "aggregate answers.csv --json"])

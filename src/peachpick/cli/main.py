@@ -10,9 +10,9 @@ from collections.abc import Collection
 from importlib import import_module
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
-from peachpick.cli.interrupts import interruptible
 from peachpick.cli.printable import printable
 from peachpick.errors import InputError
+from peachpick.interrupts import interruptible
 
 if TYPE_CHECKING:
     import typer

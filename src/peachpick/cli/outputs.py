@@ -14,8 +14,8 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
 
-from peachpick.cli.interrupts import uninterrupted
 from peachpick.errors import InputError
+from peachpick.interrupts import uninterrupted
 
 _HISTORY = ("answers", "tasks", "workers")
 

@@ -1,13 +1,24 @@
-"""Tables of tasks and of workers: their columns, their ids, and laying one over another."""
+"""Tables of tasks and of workers: their columns under our names, and one row for each id."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import polars as pl
 
-from peachpick.data.coding import first_rows
-from peachpick.data.columns import ROW, candidates, is_personal, left_open, listing, named, require, squeeze, usual
+from peachpick.data.columns import (
+    ROW,
+    candidates,
+    is_personal,
+    key_of,
+    left_open,
+    listing,
+    named,
+    require,
+    squeeze,
+    usual,
+)
 from peachpick.data.grid import UNNAMED
+from peachpick.data.ids import at_row, clean_ids
 from peachpick.data.kinds import KINDS, join, split
 from peachpick.data.spellings import usual_spellings
 from peachpick.data.values import Unreadable, numbers, plain_column
@@ -17,45 +28,6 @@ TASK_COLUMNS = ("job", "text", "options", "truth", "kind")
 ANSWER_COLUMNS = ("worker", "label", "seconds", "submitted_at", "order", "confidence", "status", "page")
 WITHHELD = ("CONSENT_REVOKED", "CONSENT REVOKED", "DATA_EXPIRED", "DATA EXPIRED")
 _KIND_NAMES = {"multiplechoice": "multiple", "wordtags": "tags", "freetext": "text"}
-
-
-def at_row(name: str, table: pl.DataFrame, place: int) -> str:
-    return f"{name}, row {table[ROW][place] if ROW in table.columns else place + 1}"
-
-
-def trimmed(cells: pl.Series) -> pl.Series:
-    """Ids without the spaces around them, or the `.0` that pandas gives to a column of numbers with a gap."""
-    if cells.dtype != pl.String:
-        return cells
-    cells = cells.str.strip_chars().replace("", None)
-    return cells.str.strip_suffix(".0") if cells.str.contains(r"^\d+\.0$").all() else cells
-
-
-def clean_ids(name: str, table: pl.DataFrame, column: str) -> tuple[pl.DataFrame, pl.Series]:
-    """The table with this column's ids trimmed and none missing, and the distinct ids."""
-    cells = plain_column(table[column])
-    ids = cells.gather(first_rows(cells))
-    if cells.dtype == pl.String and len(ids):
-        if (ids.str.strip_chars() != ids).any() or (ids == "").any() or (ids[0] or "").endswith(".0"):
-            cells = trimmed(cells)
-            ids = cells.unique()
-        rounded = ids.filter(ids.str.contains("E+", literal=True)).str.extract(r"^(\d[.,]\d+E\+\d\d)$").drop_nulls()
-        if len(rounded):
-            raise InputError(
-                f"{at_row(name, table, cells.is_in(rounded.implode()).arg_true()[0])}: a spreadsheet has rounded the "
-                f"{column} ids, as in {rounded.min()!r}, so they no longer tell {column}s apart. Use the original file."
-            )
-    if ids.has_nulls():
-        raise InputError(f"{at_row(name, table, cells.is_null().arg_true()[0])}: the {column} is missing.")
-    return table.with_columns(cells), ids
-
-
-def in_order(table: pl.DataFrame, key: Sequence[str]) -> pl.DataFrame:
-    """Sorted by id, with ids that are numbers in the order of numbers."""
-    ids = table[key[0]]
-    if ids.dtype == pl.String and len(ids) and (ids[0] or "").isdecimal() and ids.str.contains(r"^\d+$").all():
-        return table.sort(pl.col(key[0]).str.len_bytes(), *key)
-    return table.sort(key)
 
 
 def _with_id(name: str, table: pl.DataFrame, role: str, chosen: str | None) -> pl.DataFrame:
@@ -77,7 +49,7 @@ def _with_id(name: str, table: pl.DataFrame, role: str, chosen: str | None) -> p
 
 def _once_each(name: str, table: pl.DataFrame, key: list[str]) -> pl.DataFrame:
     """A row may be repeated, but not contradicted."""
-    if table.select(key).n_unique() < len(table) if len(table) else False:
+    if table.select(key).hash_rows().n_unique() < len(table):
         table = table.unique([column for column in table.columns if column != ROW], keep="first", maintain_order=True)
         again = table.select(~pl.struct(key).is_first_distinct()).to_series().arg_true()
         if len(again):
@@ -129,7 +101,7 @@ def clean_tasks(name: str, table: pl.DataFrame, chosen: str | None = None) -> pl
     clashing = [column for column in ANSWER_COLUMNS if column in table.columns]
     table = table.drop([f"input_{column}" for column in clashing], strict=False)
     table = table.rename({column: f"input_{column}" for column in clashing})
-    return _once_each(name, table, ["task", "question"] if "question" in table.columns else ["task"])
+    return _once_each(name, table, key_of(table.columns))
 
 
 def clean_workers(name: str, table: pl.DataFrame, chosen: str | None = None) -> pl.DataFrame:
@@ -155,37 +127,3 @@ def spelled_alike(workers: pl.DataFrame) -> pl.DataFrame:
             counts = dict(cells.drop_nulls().alias("cell").value_counts().iter_rows())
             workers = workers.with_columns(_respell(cells, usual_spellings(counts)))
     return workers
-
-
-def stacked(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    """Tables one under another. A column whose types differ becomes text, by which ids match."""
-    if len(tables) == 1:
-        return tables[0]
-    types: dict[str, set[pl.DataType]] = {}
-    for table in tables:
-        for cells in table:
-            if cells.null_count() < len(cells):
-                types.setdefault(cells.name, set()).add(cells.dtype)
-    mixed = {name for name, found in types.items() if len(found) > 1 and not all(x.is_integer() for x in found)}
-
-    def fitted(cells: pl.Series) -> pl.Series:
-        if cells.name in mixed:
-            return plain_column(cells).cast(pl.String)
-        return cells.cast(pl.Null) if cells.name in types and cells.null_count() == len(cells) else cells
-
-    return pl.concat([pl.DataFrame(list(map(fitted, table))) for table in tables], how="diagonal_relaxed")
-
-
-def overlaid(tables: Sequence[pl.DataFrame], key: Sequence[str]) -> pl.DataFrame:
-    """One row for each id. Each cell comes from the first table that fills it."""
-    if len(tables) == 1:
-        return tables[0]
-    return stacked(tables).group_by(key, maintain_order=True).agg(pl.all().first(ignore_nulls=True))
-
-
-def summarised(rows: pl.DataFrame, key: Sequence[str]) -> pl.DataFrame:
-    """One row for each id, from rows that repeat what is known of it. Their order does not matter."""
-    rows = rows.drop_nulls(key[0]).unique()
-    if len(rows) and rows.select(key).n_unique() < len(rows):
-        rows = rows.group_by(key).agg(pl.all().min())
-    return in_order(rows, key)

@@ -3,11 +3,12 @@
 import numpy as np
 import polars as pl
 
-from peachpick.data.catalogues import ANSWER_COLUMNS, TASK_COLUMNS, at_row, clean_ids, in_order
-from peachpick.data.columns import ROW, counted, listing
+from peachpick.data.catalogues import ANSWER_COLUMNS, TASK_COLUMNS
+from peachpick.data.columns import ROW, counted, key_of, listing
 from peachpick.data.draft import Draft
 from peachpick.data.frames import Library
 from peachpick.data.history import History, Tables
+from peachpick.data.ids import at_row, clean_ids, in_order
 from peachpick.data.labels import EMPTY, settle_labels
 from peachpick.data.values import Unreadable, numbers, plain_column, times
 from peachpick.errors import InputError
@@ -59,7 +60,7 @@ def clean(draft: Draft, library: Library, kind: str | None = None) -> History:
     answers, worker_ids = _without_twins(answers, worker_ids, draft.workers)
     _mention_lookalikes(draft, worker_ids)
     answers, tasks = _same_questions(draft.name, answers, draft.tasks)
-    key = ["task", "question"] if "question" in answers.columns else ["task"]
+    key = key_of(answers.columns)
     answers = answers.select(*key, *(column for column in ANSWER_COLUMNS if column in answers.columns))
     tasks = _covering(tasks, answers.select(key).unique() if key[1:] else task_ids.to_frame())
     workers = _covering(draft.workers, worker_ids.to_frame())

@@ -47,11 +47,17 @@ def first_rows(cells: pl.Series) -> pl.Series:
     return cells.hash().arg_unique()
 
 
-def distinct_of(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """A column's distinct values, in order of appearance, and each row's place among them."""
+def coded(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Where each of a column's distinct values first stands, and each row's place among them."""
     hashes = cells.hash()
     first = hashes.arg_unique()
-    return cells.gather(first), pl.Series(_places(hashes.gather(first).to_numpy(), hashes.to_numpy()))
+    return first, pl.Series(_places(hashes.gather(first).to_numpy(), hashes.to_numpy()))
+
+
+def distinct_of(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """A column's distinct values, in order of appearance, and each row's place among them."""
+    first, places = coded(cells)
+    return cells.gather(first), places
 
 
 def each_distinct(cells: pl.Series, change: Callable[[str], str | None]) -> pl.Series:

@@ -96,6 +96,11 @@ def named(wanted: str, columns: Sequence[str]) -> str | None:
     return found[0] if len(found) == 1 else None
 
 
+def key_of(columns: Iterable[str]) -> list[str]:
+    """The columns that tell a table's tasks, or their questions, apart."""
+    return ["task", "question"] if "question" in columns else ["task"]
+
+
 def listing(names: Iterable[object], most: int = 12) -> str:
     shown = [str(name)[:200] for name in names if name != ROW]
     return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if len(shown) > most else "")

@@ -8,6 +8,7 @@ import polars as pl
 
 from peachpick.data.arrays import Ints
 from peachpick.data.coding import rows_in
+from peachpick.data.columns import key_of
 from peachpick.data.filters import Where, filtered
 from peachpick.data.frames import Frame, Library, to_library
 
@@ -61,7 +62,7 @@ class History:
     @property
     def key(self) -> list[str]:
         """The columns that join an answer to its row of the tasks."""
-        return ["task", "question"] if "question" in self.tables.answers.columns else ["task"]
+        return key_of(self.tables.answers.columns)
 
     @cached_property
     def rows(self) -> Rows:

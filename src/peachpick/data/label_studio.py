@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from peachpick.data.catalogues import TASK_COLUMNS
-from peachpick.data.columns import usual
+from peachpick.data.columns import key_of, usual
 from peachpick.data.frames import Frame, to_polars
 from peachpick.data.kinds import KINDS, split
 from peachpick.data.output import whole_file
@@ -38,7 +38,7 @@ def _data(task: Record) -> Record:
 def importable(tasks: Frame, labels: Frame | None = None) -> list[Record]:
     """Tasks in Label Studio's JSON, each once. With `labels`, each carries its labels as a prediction."""
     table = to_polars(tasks, "tasks").fill_nan(None)
-    key = [column for column in ("task", "question") if column in table.columns]
+    key = key_of(table.columns)
     found = {}
     if labels is not None:
         rows = to_polars(labels, "labels").drop_nulls("label").iter_rows(named=True)

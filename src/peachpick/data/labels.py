@@ -6,8 +6,10 @@ from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
+import numpy as np
 import polars as pl
 
+from peachpick.data.coding import coded, rows_in
 from peachpick.data.columns import listing
 from peachpick.data.draft import Draft
 from peachpick.data.guessing import guess_kind
@@ -77,13 +79,10 @@ def _speller(kind: str, options: Sequence[str], counts: Mapping[str, int]) -> Ca
 
 def _numbered(answers: pl.DataFrame, tasks: pl.DataFrame, key: list[str]) -> tuple[pl.DataFrame, ...]:
     traits = [*key[1:], "kind", "options"]
-    schemes = tasks.select(traits).unique(maintain_order=True).with_row_index(_SCHEME)
-    if len(schemes) <= 1:
-        only = pl.lit(0, pl.UInt32).alias(_SCHEME)
-        return answers.with_columns(only), tasks.with_columns(only), schemes
-    tasks = tasks.join(schemes, on=traits, how="left", nulls_equal=True, maintain_order="left")
-    found = answers.select(key).join(tasks.select(*key, _SCHEME), on=key, how="left", maintain_order="left")
-    return answers.with_columns(found[_SCHEME]), tasks, schemes
+    first, places = coded(tasks.select(traits).hash_rows())
+    of_answers = pl.lit(places.gather(rows_in(tasks, answers, key)) if len(first) > 1 else 0).cast(pl.Int32)
+    schemes = tasks.select(traits)[first].with_row_index(_SCHEME)
+    return answers.with_columns(of_answers.alias(_SCHEME)), tasks.with_columns(places.alias(_SCHEME)), schemes
 
 
 def _texts_of(answers: pl.DataFrame, scheme: int) -> pl.DataFrame:
@@ -91,11 +90,13 @@ def _texts_of(answers: pl.DataFrame, scheme: int) -> pl.DataFrame:
 
 
 def _tally(table: pl.DataFrame, column: str, schemes: int) -> defaultdict[int, dict[str, int]]:
-    counted = table.group_by([_SCHEME, column] if schemes > 1 else column).len().drop_nulls(column)
-    numbers = counted[_SCHEME] if schemes > 1 else [0] * len(counted)
+    """For each scheme, how often each cell of the column is given."""
+    first, places = coded(table.select(_SCHEME, column).hash_rows() if schemes > 1 else table[column])
+    rows, counts = table.select(_SCHEME, column)[first], np.bincount(places.to_numpy()).tolist()
     tally: defaultdict[int, dict[str, int]] = defaultdict(dict)
-    for scheme, cell, count in zip(numbers, counted[column].cast(pl.String), counted["len"], strict=True):
-        tally[scheme][cell] = count
+    for scheme, cell, count in zip(rows[_SCHEME], rows[column].cast(pl.String), counts, strict=True):
+        if cell is not None:
+            tally[scheme][cell] = count
     return tally
 
 
@@ -103,7 +104,7 @@ def _respelled(table: pl.DataFrame, column: str, changes: Mapping[tuple[int, str
     cells = table[column].cast(pl.String)
     if not changes:
         return cells
-    schema = pl.Schema({_SCHEME: pl.UInt32, column: pl.String, "new": pl.String, "changed": pl.Boolean})
+    schema = pl.Schema({_SCHEME: pl.Int32, column: pl.String, "new": pl.String, "changed": pl.Boolean})
     lookup = pl.DataFrame([(*old, new, True) for old, new in changes.items()], schema, orient="row")
     found = table.select(_SCHEME, cells).join(lookup, on=[_SCHEME, column], how="left", maintain_order="left")
     return found["new"].zip_with(found["changed"].is_not_null(), cells).alias(column)

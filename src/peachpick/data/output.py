@@ -17,6 +17,7 @@ from peachpick.data.grid import guard
 from peachpick.data.history import History
 from peachpick.data.values import plain_column
 from peachpick.errors import InputError
+from peachpick.interrupts import uninterrupted
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767  # Excel's own limits
 
@@ -61,16 +62,21 @@ def whole_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
         scratch.mkdir()
         try:
             yield scratch
-            if home == target:
-                for file in sorted(file for file in scratch.rglob("*") if file.is_file()):
-                    destination = target / file.relative_to(scratch)
-                    destination.parent.mkdir(parents=True, exist_ok=True)
-                    file.replace(destination)
-            else:
-                target.parent.mkdir(parents=True, exist_ok=True)
-                scratch.rename(target)
+            with uninterrupted():
+                _move(scratch, target)
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _move(scratch: Path, target: Path) -> None:
+    if not target.exists():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        scratch.rename(target)
+        return
+    for file in sorted(file for file in scratch.rglob("*") if file.is_file()):
+        destination = target / file.relative_to(scratch)
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        file.replace(destination)
 
 
 def _flat(table: pl.DataFrame) -> pl.DataFrame:

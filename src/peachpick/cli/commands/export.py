@@ -34,7 +34,7 @@ def command(
     if key and (keep_ids or out.resolve() in key.resolve().parents):
         raise InputError("--key undoes the new ids: write it outside the published folder, and not with --keep-ids.")
     history = sources.read(empty=True)
-    with working("Publishing"), together(key) as scratch:
+    with working("Publishing"), together(key, folder=out) as scratch:
         concluded = None
         if labels:
             from peachpick.aggregation.aggregate import aggregate
@@ -44,10 +44,10 @@ def command(
             write_table(anonymised(history)[1], scratch[key])
         published = write_package(
             history,
-            out,
+            scratch[out],
             licence=licence,
             credit=credit,
-            title=title,
+            title=title or out.resolve().name,
             description=description,
             identifier=identifier,
             labels=concluded,

@@ -11,10 +11,11 @@ from typing import Any
 
 import polars as pl
 
-from peachpick.data.catalogues import clean_tasks, clean_workers, in_order
+from peachpick.data.catalogues import clean_tasks, clean_workers
 from peachpick.data.columns import ROW, named, require
 from peachpick.data.draft import Draft
 from peachpick.data.files import load, main_table, opening, read_bytes
+from peachpick.data.ids import in_order
 from peachpick.data.kinds import join
 from peachpick.data.limits import MOST_JSON_BYTES, within
 from peachpick.data.records import Record, parsed, split_records

@@ -7,15 +7,17 @@ from typing import Any
 
 import polars as pl
 
-from peachpick.data.catalogues import ANSWER_COLUMNS, TASK_COLUMNS, at_row, clean_workers, in_order, summarised, trimmed
-from peachpick.data.coding import distinct_of, first_rows
+from peachpick.data.catalogues import ANSWER_COLUMNS, TASK_COLUMNS, clean_workers
+from peachpick.data.coding import coded
 from peachpick.data.columns import ROW, is_personal, left_open, listing, named, plain_name, require, usual
 from peachpick.data.draft import Chosen, Draft
+from peachpick.data.ids import at_row, in_order, trimmed
 from peachpick.data.kinds import NO_PARTS
 from peachpick.data.labels import EMPTY
 from peachpick.data.platforms.inputs import media_of, named_by_content, text_of
 from peachpick.data.platforms.shapes import Unsupported, spelled
 from peachpick.data.records import parse_cell
+from peachpick.data.stacking import summarised
 from peachpick.data.values import TIME, Unreadable, plain_column, times
 from peachpick.errors import InputError
 
@@ -72,8 +74,8 @@ class Export:
 
     def decoded(self, cells: pl.Series) -> tuple[list[Any], pl.Series]:
         """The distinct values of a column that may hold JSON, and each row's place among them."""
-        distinct, places = distinct_of(cells)
-        rows = self.table[ROW].gather(first_rows(places))
+        first, places = coded(cells)
+        distinct, rows = cells.gather(first), self.table[ROW].gather(first)
         is_json = distinct.str.contains(r"""^\s*(\[\s*([\[{"'\d]|\]\s*$)|\{\s*["'])""").fill_null(False)
         if cells.filter(is_json.gather(places)).len() < cells.count() / 100 and not (is_json.sum() > 20):
             return distinct.to_list(), places  # free text, of which a little looks like JSON

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from peachpick.data.catalogues import TASK_COLUMNS, clean_tasks, clean_workers, summarised, trimmed
-from peachpick.data.columns import ROW, is_personal, listing
+from peachpick.data.catalogues import TASK_COLUMNS, clean_tasks, clean_workers
+from peachpick.data.columns import ROW, is_personal, key_of, listing
 from peachpick.data.draft import Draft
 from peachpick.data.grid import UNNAMED
+from peachpick.data.ids import trimmed
 from peachpick.data.kinds import join
+from peachpick.data.stacking import summarised
 from peachpick.data.values import Unreadable, numbers, plain_column
 from peachpick.errors import InputError
 
@@ -44,7 +46,7 @@ def read_long(name: str, table: pl.DataFrame, roles: dict[str, str], labels: lis
         rows = pl.concat(parts).drop("truth", "options", "kind", strict=False)
     if roles.get("truth", "truth") != "truth" and "truth" in rows.columns and _is_flag(rows["truth"]):
         rows = rows if _is_flag(rows["label"]) else rows.drop("truth")  # it says which tasks are gold, not what is
-    key = [column for column in ("task", "question") if column in rows.columns]
+    key = key_of(rows.columns)
     described = [column for column in (*OF_TASK, *(cells.name for cells in of_task)) if column in rows.columns]
     if described:
         known = rows.select(*key, *described).with_columns(trimmed(rows["task"]))

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from peachpick.data.catalogues import WITHHELD, clean_workers, in_order
+from peachpick.data.catalogues import WITHHELD, clean_workers
 from peachpick.data.columns import ROW, named, squeeze
 from peachpick.data.draft import Chosen, Draft
 from peachpick.data.grid import UNNAMED
+from peachpick.data.ids import in_order
 from peachpick.data.platforms.export import Export
 from peachpick.data.values import Unreadable, numbers
 

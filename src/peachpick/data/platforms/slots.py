@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from peachpick.data.catalogues import stacked
 from peachpick.data.columns import ROW, squeeze
+from peachpick.data.stacking import stacked
 from peachpick.data.values import plain_column
 
 _WORKER = re.compile(

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from peachpick.data.catalogues import clean_tasks, clean_workers, stacked
+from peachpick.data.catalogues import clean_tasks, clean_workers
 from peachpick.data.columns import ROW, listing, squeeze
 from peachpick.data.draft import Draft
 from peachpick.data.grid import UNNAMED
 from peachpick.data.platforms.long import OF_TASK
 from peachpick.data.platforms.slots import numbered_workers
+from peachpick.data.stacking import stacked
 from peachpick.data.values import plain_column
 from peachpick.errors import InputError
 

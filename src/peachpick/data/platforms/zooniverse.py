@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from peachpick.data.coding import distinct_of
+from peachpick.data.coding import coded
 from peachpick.data.columns import ROW, named
 from peachpick.data.draft import Chosen, Draft
 from peachpick.data.platforms.export import Export
@@ -55,17 +55,17 @@ def _leaves(annotations: Any) -> Iterator[Record]:
 def _ask(export: Export) -> None:
     """A task key is one question only within a workflow, and only while its wording stays the same."""
     workflow, cells = export.text("workflow_id").fill_null(""), export.text("annotations").fill_null("[]")
-    distinct, places = distinct_of(workflow + "\0" + cells)
+    rows = pl.DataFrame({"workflow": workflow, "cell": cells})
+    first, places = coded(rows.hash_rows())
     given: defaultdict[tuple[str, str, str], dict[int, Any]] = defaultdict(dict)
-    for place, (both, row) in enumerate(zip(distinct, export.table[ROW].gather(places.arg_unique()), strict=True)):
-        number, cell = both.split("\0", 1)
+    for place, (number, cell, row) in enumerate(rows.with_columns(export.table[ROW])[first].iter_rows()):
         annotations = parse_cell(export.name, row, cell)
         if not isinstance(annotations, list) or not all(isinstance(x, dict) for x in annotations):
             raise InputError(f"{export.name}, row {row}: the annotations must be a JSON list of objects.")
         for leaf in _leaves(annotations):
             value = leaf.get("value")
-            first = value[0] if isinstance(value, list) and value and isinstance(value[0], dict) else {}
-            wording = " ".join(str(leaf.get("task_label") or first.get("select_label") or "").split())
+            step = value[0] if isinstance(value, list) and value and isinstance(value[0], dict) else {}
+            wording = " ".join(str(leaf.get("task_label") or step.get("select_label") or "").split())
             given[number, str(leaf.get("task")), wording][place] = leaf if "markIndex" in leaf else value
     wordings: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
     for number, key, wording in sorted(given):
@@ -76,15 +76,14 @@ def _ask(export: Export) -> None:
         if len(wordings[number, key]) > 1:
             title = f"{title}: {wording}"
             export.draft.notes.append(f"The wording of {key} changed, so each wording is a question of its own.")
-        if question := export.ask_values(title, [values.get(place) for place in range(len(distinct))], places):
+        if question := export.ask_values(title, [values.get(place) for place in range(len(first))], places):
             question.traits["prompt"] = wording or None
     if not given:
         export.ask("label", export.blank())
 
 
 def _describe_subjects(export: Export, task: pl.Series) -> None:
-    _, places = distinct_of(task)
-    first = task.arg_unique()
+    first, places = coded(task)
     subjects = []
     for row, cell in zip(export.table[ROW].gather(first), export.text("subject_data").gather(first), strict=True):
         data = parse_cell(export.name, row, cell) if cell and cell.lstrip().startswith("{") else {}

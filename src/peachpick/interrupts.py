@@ -9,7 +9,7 @@ import sys
 from _thread import interrupt_main
 from collections.abc import Iterator
 from contextlib import contextmanager
-from threading import Timer
+from threading import Timer, current_thread, main_thread
 from traceback import walk_stack
 from types import FrameType
 
@@ -19,6 +19,7 @@ _repeats: list[Timer] = []  # not empty once Ctrl-C has been pressed
 
 @contextmanager
 def interruptible() -> Iterator[None]:
+    """Run a whole command."""
 
     def interrupt(_: int, frame: FrameType | None) -> None:
         _repeats.append(repeat := Timer(_REPEAT_SECONDS, interrupt_main))  # until one gets through
@@ -51,6 +52,9 @@ def uninterrupted() -> Iterator[None]:
     """Put a Ctrl-C off until the block has ended. After one that has yet to get through, the block does not start."""
     if _repeats:
         raise KeyboardInterrupt
+    if current_thread() is not main_thread() or signal.getsignal(signal.SIGINT) is None:
+        yield  # Ctrl-C reaches only the main thread, and a handler that was set outside Python cannot be put back
+        return
     pressed: list[int] = []
     handler = signal.signal(signal.SIGINT, lambda number, _: pressed.append(number))
     try:
