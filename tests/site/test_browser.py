@@ -255,6 +255,7 @@ def test_the_owners_pages(start, visit, tmp_path):
     for name, choice in [("ann", "0"), ("bob", "0"), ("cy", "1")]:
         study.worker(name).answer(choice).answer("0").answer("0")
     waiting = study.worker("dee")
+    study.worker("5f3c9a7e41d2b8060c1e7a94").post("/work/leave")  # as long as Prolific's ids are
     open_page = visit(study)
     page = open_page("/admin")
     page.get_by_label("Owner’s secret").fill("guess")
@@ -262,7 +263,7 @@ def test_the_owners_pages(start, visit, tmp_path):
     check(page, "Log in", "login")
     page.get_by_label("Owner’s secret").fill(study.site.credentials.owner)
     press(page, "Log in")
-    expect(page.locator("#spent")).to_have_text("7.60")
+    expect(page.locator("#spent")).to_have_text("8.60")
 
     press(page, "Pause")
     assert "The study is paused" in waiting.answer().text

@@ -1,5 +1,6 @@
 """Templates to pages. Everything that goes into one is escaped."""
 
+import math
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -33,7 +34,9 @@ def _rate(amount: Decimal) -> str:
 
 
 def _share(value: float | None) -> str:
-    return "–" if value is None or value != value else f"{value:.0%}"
+    if value is None or math.isnan(value):
+        return "–"
+    return ">99%" if 0.995 <= value < 1 else f"{value:.0%}"
 
 
 def templates_for(site: Site) -> Environment:
