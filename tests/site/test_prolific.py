@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from fastapi import FastAPI, HTTPException, Request
 from fastapi.testclient import TestClient
 
-from peachpick.site import app, prolific
+from peachpick.site import app, prolific, rounds
 from tests.site.harness import FIXED, MONEY, Person, eventually, served_in_thread
 
 AUDIENCE = "https://study.invalid/"
@@ -108,7 +108,7 @@ def test_keys_are_fetched_again_after_an_outage_and_a_rotation(signed_study, moc
 
 @pytest.mark.parametrize(("money", "policy"), [(2, FIXED.format(3)), (99, FIXED.format(9) + "target = 0.6\n")])
 def test_the_study_is_paused_once_at_the_budget_or_the_target(start, mock, monkeypatch, money, policy):
-    monkeypatch.setattr(app, "ROUND_SECONDS", 0.02)
+    monkeypatch.setattr(rounds, "ROUND_SECONDS", 0.02)
     monkeypatch.setattr(prolific, "RETRY_SECONDS", 0)
     study = start(budget=MONEY.format(money), rest=policy + mock.settings)
     study.app = app.create_app(study.site, "right")
@@ -127,7 +127,7 @@ def test_the_study_is_paused_once_at_the_budget_or_the_target(start, mock, monke
 
 
 def test_the_background_round_frees_what_a_silent_worker_holds(start, monkeypatch):
-    monkeypatch.setattr(app, "ROUND_SECONDS", 0.02)
+    monkeypatch.setattr(rounds, "ROUND_SECONDS", 0.02)
     study = start(tasks=5, work="hold_seconds = 0.1", rest=FIXED.format(1))
     with TestClient(study.app) as client:
         assert len(study.worker("ann").cards) == 5
@@ -154,4 +154,4 @@ def test_with_her_token_made_up_ids_are_kept_out_once_the_study_has_begun(start,
     assert status("eve", "s4") == 200
     mock.down = False
     study.app = app.create_app(study.site, "wrong")
-    assert status("flo", "s5") == 200
+    assert status("flo", "s5") == 200 and "could not be asked (401)" in study.owner().text

@@ -11,6 +11,7 @@ from starlette.datastructures import FormData
 
 from peachpick.site import dealing
 from peachpick.site.questions import Question, Task, read_form
+from peachpick.site.routes.downloads import FILES
 from tests.site.harness import FIXED, MONEY, ledger, let_holds_expire, rows, write_campaign
 
 AGE = '[[profile]]\nname = "age"\nprompt = "Age?"\noptions = ["child", "adult"]\naccept = ["adult"]\n'
@@ -257,3 +258,9 @@ def test_the_owner_sees_that_a_worker_was_let_go_for_poor_answers(start):
             dealing.send_off(books, books.worker(name), "stopped", dealing.OUTBID)
     assert "Less accurate than most" in study.owner().get("/admin/worker", id="guesser").text
     assert "Not for poor work" in study.owner().get("/admin/worker", id="ann").text
+
+
+def test_a_new_campaigns_downloads_are_empty_or_say_why_there_is_none(start):
+    owner = start().owner()
+    refused = [name for name in FILES if owner.get(f"/admin/download/{name}").status != 200]
+    assert refused == ["labels.csv", "bonuses.txt"] and "no answers yet" in owner.get("/admin/download/labels.csv").text

@@ -62,9 +62,9 @@ class Study:
     def __init__(self, settings: Prolific, token: str | None) -> None:
         self._id, self._client = settings.study_id, None
         if token and self._id:
-            headers = {"Authorization": f"Token {token.strip()}"}
+            headers = {"Authorization": f"Token {token.strip()}".encode()}
             self._client = httpx.Client(base_url=f"{settings.api_url.rstrip('/')}/api/v1", headers=headers, timeout=5)
-        self._has_begun = False
+        self._has_begun, self.trouble = False, ""
         self._next_try = 0.0
         self.news = (
             "The study will be paused on Prolific when the budget or the target is reached."
@@ -76,6 +76,7 @@ class Study:
         """Whether this is her submission to the study, or None if Prolific cannot say: its outage locks no one out."""
         if self._client is None:
             return None
+        self.trouble = ""
         try:
             # Before the first submission, a link is the owner's trial. And to a token that lacks the rights
             # to list them, a real one looks as if it did not exist.
@@ -89,7 +90,8 @@ class Study:
             found = _body(reply)
             # A study with quotas is made of child studies.
             return found["participant"] == participant and self._id in (found["study_id"], found.get("parent_study_id"))
-        except _FAILURES:
+        except _FAILURES as error:
+            self.trouble = f"Prolific could not be asked ({_cause(error)}), so the latest link was let in unchecked."
             return None
 
     def pause_if(self, full: bool) -> None:
@@ -107,8 +109,9 @@ class Study:
                     "status"
                 ]
         except _FAILURES as error:
-            cause = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else type(error).__name__
-            self.news = f"Prolific could not be told to pause the study ({cause}). Trying again; or pause it yourself."
+            self.news = (
+                f"Prolific could not be told to pause the study ({_cause(error)}). Trying again; or do it yourself."
+            )
             self._next_try = time.monotonic() + RETRY_SECONDS
         else:
             self.news, self._next_try = f"The campaign is full. On Prolific the study is {status.lower()}.", math.inf
@@ -116,3 +119,7 @@ class Study:
 
 def _body(reply: httpx.Response) -> Any:
     return reply.raise_for_status().json()
+
+
+def _cause(error: Exception) -> int | str:
+    return error.response.status_code if isinstance(error, httpx.HTTPStatusError) else type(error).__name__

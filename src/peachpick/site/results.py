@@ -33,9 +33,9 @@ class Results:
                 fits, revision = self._desk.fits, books.ledger.revision
                 if fits == self._fits and (recent or revision == self._revision):
                     return self._result
-                start = time.thread_time()
+                start = time.monotonic()
                 work_out = self._desk.campaign.snapshot() if books.connection.execute(_ANY_ANSWER).first() else None
             self._result = work_out() if work_out else None
-            took, self._fits, self._revision = time.thread_time() - start, fits, revision
+            took, self._fits, self._revision = time.monotonic() - start, fits, revision
             self._good_until = time.monotonic() + (took / SHARE_OF_TIME if took > INSTANT_SECONDS else 0)
             return self._result

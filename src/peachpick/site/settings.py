@@ -1,20 +1,14 @@
-"""campaign.toml, checked. Each mistake is reported with its key."""
+"""What campaign.toml may hold."""
 
 import math
-import tomllib
 from collections import Counter
 from decimal import ROUND_UP, Decimal
-from difflib import get_close_matches
-from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from peachpick.data.campaign_folder import SETTINGS_FILE
 from peachpick.data.history import NOT_PROFILE
-from peachpick.errors import InputError
 
-LARGEST_FILE = 1 << 20  # bytes
 PENNY = Decimal("0.01")
 FormKind = Literal["choice", "scale", "pair", "multiple", "number", "text", "tags", "spans", "path"]
 
@@ -232,43 +226,3 @@ class Settings(Section):
             return self.work.least_tasks
         affordable = int(self.budget.limit - self.budget.visit_fee)
         return min(10, self.work.most_tasks or 10, affordable) if self.budget.per_visit else 0
-
-
-def load_settings(folder: Path) -> Settings:
-    path = folder / SETTINGS_FILE
-    try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise InputError(f"{path}: it is over {LARGEST_FILE >> 20} MB, which is too large for settings.")
-        return Settings.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except (FileNotFoundError, NotADirectoryError):
-        raise InputError(f"{folder} holds no {SETTINGS_FILE}. Start a campaign with `peachpick new`.") from None
-    except (OSError, UnicodeDecodeError, RecursionError, tomllib.TOMLDecodeError) as error:
-        raise InputError(f"{path}: cannot be read as TOML in UTF-8: {error}") from error
-    except ValidationError as error:
-        raise InputError("\n".join(f"{path}: {_describe(mistake)}" for mistake in error.errors())) from None
-
-
-def _describe(mistake: Any) -> str:
-    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in mistake["loc"]).lstrip(".")
-    cause = mistake["msg"].removeprefix("Value error, ")
-    if mistake["type"] == "missing":
-        cause = "this setting is needed"
-    elif mistake["type"] == "extra_forbidden":
-        names = [name.rpartition(".")[2] for name in setting_keys()]
-        near = get_close_matches(mistake["loc"][-1], names, 1)
-        cause = "there is no such setting"
-        if mistake["loc"][-1] in names:
-            cause += " in this section"
-        elif near:
-            cause += f"; did you mean {near[0]}"
-    return f"{key}: {cause}." if key else f"{cause}."
-
-
-def setting_keys(section: type[Section] = Settings) -> list[str]:
-    """The dotted key of every setting."""
-    keys = []
-    for name, field in section.model_fields.items():
-        kinds = (field.annotation, *get_args(field.annotation))
-        inner = [kind for kind in kinds if isinstance(kind, type) and issubclass(kind, Section)]
-        keys += [f"{name}.{key}" for key in setting_keys(inner[0])] if inner else [name]
-    return keys

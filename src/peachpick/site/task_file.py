@@ -13,7 +13,8 @@ from peachpick.data.sources import catalogue_of
 from peachpick.errors import InputError
 from peachpick.site.media import MEDIA_FOLDER, find_media, is_media
 from peachpick.site.questions import Question, checked_label
-from peachpick.site.settings import Job, Settings, load_settings
+from peachpick.site.settings import Job, Settings
+from peachpick.site.settings_file import load_settings
 
 
 def check_folder(folder: Path) -> tuple[Settings, pl.DataFrame, pl.DataFrame | None]:

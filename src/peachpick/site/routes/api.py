@@ -143,11 +143,12 @@ def release(request: Request, held: Held) -> Receipt:
         return Receipt(new=worker is not None and dealing.give_back(desk, books, worker, held.task))
 
 
-@router.get("/labels", summary="The labels so far")
-def labels(request: Request) -> Labels:
+@router.get("/labels", summary="The labels so far", response_model=Labels)
+def labels(request: Request) -> Response:
     """Worked out from all the answers that are stored now."""
     result = site_of(request).results.latest()
-    return Labels(labels=[] if result is None else result.tables.labels.fill_nan(None).to_dicts())
+    rows = "[]" if result is None else result.tables.labels.write_json()
+    return Response(f'{{"labels":{rows}}}', media_type="application/json")
 
 
 @page_router.get("/docs")

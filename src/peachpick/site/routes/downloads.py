@@ -1,6 +1,10 @@
 """The owner's downloads. Each is made from the database at the moment she asks."""
 
+import subprocess
+import sys
 from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
@@ -24,9 +28,16 @@ def _labels(site: Site) -> bytes:
 
 
 def _report(site: Site) -> str:
-    from peachpick.report.report import report_html
-
-    return report_html(site.folder, title=site.settings.title)
+    """In a process of its own: drawing it holds the interpreter for seconds at a time, and workers would wait."""
+    with TemporaryDirectory() as scratch:
+        page = Path(scratch, "report.html")
+        arguments = [str(site.folder.resolve()), f"--out={page}", f"--title={site.settings.title}"]
+        ran = subprocess.run(
+            [sys.executable, "-P", "-m", "peachpick", "report", *arguments], capture_output=True, text=True
+        )
+        if ran.returncode:
+            raise HTTPException(500, f"The report could not be made. {ran.stderr[-1000:]}")
+        return page.read_text(encoding="utf-8")
 
 
 def _bonuses(site: Site) -> str:

@@ -39,7 +39,7 @@ def overview(request: Request) -> Response:
         disputes=disputes,
         disputed=disputed,
         codes=site.codes,
-        news=request.app.state.study.news,
+        study=request.app.state.study,
         **figures,
     )
 
