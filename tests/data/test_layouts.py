@@ -3,6 +3,7 @@
 import pytest
 
 import peachpick as pp
+from peachpick.data.reading import read_tasks
 
 
 @pytest.mark.parametrize(
@@ -41,6 +42,38 @@ def test_questions_on_one_scale_are_not_taken_for_workers(saved, given):
 def test_columns_beside_the_workers_are_not_workers(saved, header):
     history = pp.read(saved(f"id,{header}\n1,1,2,2,1\n2,2,1,1,2\n"))
     assert history.workers["worker"].to_list() == header.split(",")[:2]
+
+
+@pytest.mark.parametrize(("off", "on"), [("0", "1"), ("FALSE", "TRUE"), ("", "x"), ("no", "yes")])
+def test_a_column_for_each_topic_is_not_taken_for_a_worker(saved, given, off, on):
+    rows = "".join(f"{n},{(off, on)[n % 2]},{(off, on)[n // 2 % 2]}\n" for n in range(20))
+    path = saved("id,sport,politics\n" + rows)
+    with pytest.raises(pp.InputError, match=r"worker or a topic.*--worker sport,politics"):
+        pp.read(path)
+    named = pp.read(path, worker=["sport", "politics"])
+    assert ("1", "sport", on) in given(named) and ("2", "politics", on) in given(named)
+    topics = pp.read([path, saved(path.read_text(), "bob.csv")], label=["sport", "politics"])
+    assert ("1", "sport", "bob", on) in given(topics)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,coder 1,coder 2\n1,0,1\n2,1,1\n",
+        "id,ann,bob\n1,0,1\n2,1,\n3,0,0\n",
+        "id,ann,bob\n" + "".join(f"{n},{'yes' if n < 10 else 'no'},{'yes' if n < 13 else 'no'}\n" for n in range(20)),
+    ],
+    ids=["names", "gaps", "agreement"],
+)
+def test_ticks_are_workers_where_the_table_shows_it(saved, text):
+    assert pp.read(saved(text)).workers["worker"].to_list() == text.split("\n")[0].split(",")[1:]
+
+
+def test_a_table_given_for_its_tasks_may_hold_answers(saved):
+    answers = saved("item,annotator,answer,text\n1,a,x,Hi\n1,b,y,Hi\n")
+    posts = saved("ref,id,user,category\np,1,a,x\nq,2,a,y\n", "posts.csv")
+    assert read_tasks(answers).select("task", "text").rows() == [("1", "Hi")]
+    assert read_tasks(posts, task="ref").select("task", "category").rows() == [("p", "x"), ("q", "y")]
 
 
 def test_counts_of_votes_are_not_answers(saved):

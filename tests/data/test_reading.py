@@ -1,4 +1,5 @@
 import itertools
+from datetime import date, timedelta
 
 import numpy as np
 import pandas as pd
@@ -217,3 +218,17 @@ def test_ordered_categories_are_the_options_of_a_scale():
     labels = pd.Categorical(["high", "low"], ["low", "mid", "high"], ordered=True)
     history = pp.read(pd.DataFrame({"task": 1, "worker": ["a", "b"], "label": labels}), kind="scale")
     assert (list(history.tasks["options"]), list(history.answers["label"])) == (["low|mid|high"], ["high", "low"])
+
+
+@pytest.mark.parametrize(
+    "first", [date(2024, 1, 1), pd.Timestamp("2024-01-01 03:00"), pd.Timestamp("2024-01-01 03:00", tz="Europe/Paris")]
+)
+def test_times_as_ids_come_back_as_times(saved, first):
+    ids = [first + timedelta(days) for days in range(3)]
+    frame = pd.DataFrame({"task": ids[:2], "worker": ids[:2], "label": ids[1:]})
+    result = pp.aggregate(frame, "majority")
+    assert result.labels["task"].tolist() == sorted(result.workers["worker"]) == ids[:2]
+    assert result.labels["label"].tolist() == ids[1:]
+    assert read_tasks(ids)["task"].to_list() == ids
+    described = pp.read(frame, tasks=saved(pd.DataFrame({"task": ids, "text": list("abc")}).to_csv(), "tasks.csv"))
+    assert described.tasks[["task", "text"]].values.tolist() == [list(pair) for pair in zip(ids, "abc", strict=True)]

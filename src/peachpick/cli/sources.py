@@ -23,6 +23,10 @@ def _filter(metavar: str, meaning: str) -> Any:
     return typer.Option(metavar=metavar, help=meaning, rich_help_panel="Keep only the workers with")
 
 
+def _columns(names: str | None) -> list[str]:
+    return [name.replace("\\,", ",").strip() for name in re.split(r"(?<!\\),", names)] if names else []
+
+
 @dataclass(frozen=True)
 class Sources:
     """A command's parameter of this type stands for all of these on its command line."""
@@ -31,7 +35,7 @@ class Sources:
         list[Path], typer.Argument(metavar="SOURCE", help="A folder, answer files or a platform's exports.")
     ]
     task: Annotated[str | None, _reading("COLUMN", "The column that names the task.")] = None
-    worker: Annotated[str | None, _reading("COLUMN", "The column that names the worker.")] = None
+    worker: Annotated[str | None, _reading("COLUMN", "The worker's column, or one for each: ann,bob.")] = None
     label: Annotated[str | None, _reading("COLUMN", "The answer's column, or several between commas.")] = None
     tasks: Annotated[Path | None, _reading("FILE", "A table of the tasks' texts, options and truth.")] = None
     workers: Annotated[Path | None, _reading("FILE", "A table of profiles, such as Prolific's demographics.")] = None
@@ -49,13 +53,12 @@ class Sources:
         from peachpick.cli.terminal import note, working
         from peachpick.data.reading import read
 
-        labels = re.split(r"(?<!\\),", self.label) if self.label else []
         with working("Reading"):
             history = read(
                 self.paths,
                 task=self.task,
-                worker=self.worker,
-                label=[label.replace("\\,", ",").strip() for label in labels],
+                worker=_columns(self.worker),
+                label=_columns(self.label),
                 tasks=self.tasks,
                 workers=self.workers,
                 kind=self.kind,

@@ -21,7 +21,7 @@ from peachpick.data.grid import UNNAMED
 from peachpick.data.ids import at_row, clean_ids
 from peachpick.data.kinds import KINDS, join, split
 from peachpick.data.spellings import usual_spellings
-from peachpick.data.values import Unreadable, numbers, plain_column
+from peachpick.data.values import Unreadable, as_strings, numbers
 from peachpick.errors import InputError
 
 TASK_COLUMNS = ("job", "text", "options", "truth", "kind")
@@ -59,7 +59,7 @@ def _once_each(name: str, table: pl.DataFrame, key: list[str]) -> pl.DataFrame:
 
 
 def _text(cells: pl.Series) -> pl.Series:
-    cells = plain_column(cells).cast(pl.String)
+    cells = as_strings(cells)
     return cells.set(cells.str.strip_chars().eq("").fill_null(False), None)
 
 

@@ -10,7 +10,7 @@ from peachpick.data.frames import Library
 from peachpick.data.history import History, Tables
 from peachpick.data.ids import at_row, clean_ids, in_order
 from peachpick.data.labels import EMPTY, settle_labels
-from peachpick.data.values import Unreadable, numbers, plain_column, times
+from peachpick.data.values import Unreadable, as_strings, as_type, numbers, plain_column, times
 from peachpick.errors import InputError
 
 REPEATED = "repeated"
@@ -35,9 +35,9 @@ def typed_answers(draft: Draft, answers: pl.DataFrame) -> pl.DataFrame:
             draft.notes.append(f"{draft.name}: {negative.sum():,} negative times were taken as unknown.")
             cells = cells.set(negative.fill_null(False), None)
         answers = answers.with_columns(plain_column(cells) if column == "order" else cells)
-    answers = answers.with_columns(plain_column(x).cast(pl.String) for x in answers if x.name in ("status", "page"))
+    answers = answers.with_columns(as_strings(x) for x in answers if x.name in ("status", "page"))
     if "question" in answers.columns:
-        question = plain_column(answers["question"]).cast(pl.String).str.strip_chars().replace("", None)
+        question = as_strings(answers["question"]).str.strip_chars().replace("", None)
         named = question.null_count() < len(question)
         answers = answers.with_columns(question.fill_null("label")) if named else answers.drop("question")
     answers = answers.with_columns(plain_column(answers[column]) for column in ("task", "worker", "label"))
@@ -145,10 +145,12 @@ def _covering(table: pl.DataFrame | None, seen: pl.DataFrame) -> pl.DataFrame:
     own, theirs = seen[key[0]].dtype, table[key[0]]
     if theirs.dtype != own:
         as_text = theirs.cast(pl.String)
-        recast = as_text.cast(own, strict=False) if own != pl.Boolean else as_text
+        recast = as_type(as_text, own)
+        # A time has many spellings, where `007` and `7` are two ids.
+        is_retimed = own.is_temporal() and recast.n_unique() == as_text.n_unique()
         if seen.is_empty():
             seen = seen.cast({key[0]: theirs.dtype})
-        elif recast.dtype == own and recast.cast(pl.String).equals(as_text):
+        elif not recast.has_nulls() and (is_retimed or recast.cast(pl.String).equals(as_text)):
             table = table.with_columns(recast)
         else:
             table, seen = table.with_columns(as_text), seen.cast({key[0]: pl.String})

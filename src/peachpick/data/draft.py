@@ -13,6 +13,7 @@ class Chosen(NamedTuple):
     task: str | None = None
     worker: str | None = None
     labels: tuple[str, ...] = ()
+    voters: tuple[str, ...] = ()  # each holds the answers of one worker
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """The border between the caller's frame library and polars, which everything inside uses."""
 
 import os
+from datetime import date
 from typing import Any, Literal
 
 import polars as pl
@@ -58,7 +59,8 @@ def _column(name: str, cells: Any) -> pl.Series:
 
 def series_of(name: str, values: list[Any]) -> pl.Series:
     """Python values as a column. Values of mixed types are kept by their text form."""
-    if keep_their_type(values):
+    zones = {(type(x), str(getattr(x, "tzinfo", ""))) for x in values} if values and isinstance(values[0], date) else ()
+    if keep_their_type(values) or len(zones) == 1:
         return pl.Series(name, values)
     texts = [join(x) if isinstance(x, list | tuple | set) else None if x is None else str(x) for x in values]
     return pl.Series(name, [text and text.encode(errors="replace").decode() for text in texts], pl.String)
@@ -67,7 +69,7 @@ def series_of(name: str, values: list[Any]) -> pl.Series:
 def to_library(frame: pl.DataFrame, library: Library) -> Frame:
     if library == "polars":
         return frame
-    table = frame.to_pandas()
+    table = frame.to_pandas(date_as_object=True)
     # With a gap in the column, numpy would turn integers into floats and booleans into objects.
     for cells in frame:
         if cells.has_nulls() and (cells.dtype.is_integer() or cells.dtype == pl.Boolean):

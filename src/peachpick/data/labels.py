@@ -15,7 +15,7 @@ from peachpick.data.draft import Draft
 from peachpick.data.guessing import guess_kind
 from peachpick.data.kinds import KINDS, NO_PARTS, ONE_OPTION, join, split
 from peachpick.data.spellings import fold, usual_spellings
-from peachpick.data.values import MISSING, Unreadable, with_points
+from peachpick.data.values import MISSING, Unreadable, as_type, with_points
 from peachpick.errors import InputError
 
 EMPTY, OUTSIDE, MALFORMED, GAP = "empty", "outside the options", "malformed", "marked as missing"
@@ -170,7 +170,7 @@ def settle_labels(draft: Draft, answers: pl.DataFrame, tasks: pl.DataFrame, key:
         answers = answers.filter(_respelled(answers, "label", labels).is_not_null())
     answers = answers.drop_nulls("label") if refused else answers
     answers = answers.with_columns(pl.col("label").cast(dtype)).drop(_SCHEME)
-    tasks = tasks.with_columns(_as(tasks["truth"], dtype)).drop(_SCHEME)
+    tasks = tasks.with_columns(as_type(tasks["truth"], dtype)).drop(_SCHEME)
     return (_within_text(draft, answers, tasks, key) if "tags" in kinds else answers), tasks
 
 
@@ -195,22 +195,16 @@ def _report(draft: Draft, refused: Mapping[str, set[str]], merged: set[str], ans
         draft.notes.append(f"Answers that are {cause}: {examples}.")
 
 
-def _as(cells: pl.Series, dtype: pl.DataType) -> pl.Series:
-    if dtype == pl.Boolean:
-        return cells.replace_strict({"true": True, "false": False}, default=None, return_dtype=dtype)
-    return cells.cast(dtype, strict=False)
-
-
 def _own_type(dtype: pl.DataType, tasks: pl.DataFrame) -> pl.DataType:
     """The caller's type of label, if it can hold every option and truth."""
     kinds = set(tasks["kind"].unique()) if dtype != pl.String else {"text"}
     if kinds == {"number"} and dtype.is_numeric():
-        fits = _as(tasks["truth"], dtype).null_count() == tasks["truth"].null_count()
+        fits = as_type(tasks["truth"], dtype).null_count() == tasks["truth"].null_count()
         return dtype if fits else pl.Float64()
     if not kinds <= set(ONE_OPTION):
         return pl.String()
     cells = pl.concat([tasks["options"].unique().str.split("|").explode(), tasks["truth"]]).drop_nulls().unique()
-    return dtype if _as(cells, dtype).cast(pl.String).equals(cells) else pl.String()
+    return dtype if as_type(cells, dtype).cast(pl.String).equals(cells) else pl.String()
 
 
 def _within_text(draft: Draft, answers: pl.DataFrame, tasks: pl.DataFrame, key: list[str]) -> pl.DataFrame:

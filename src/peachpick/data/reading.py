@@ -24,7 +24,7 @@ def read(
     tasks: Table | None = None,
     workers: Table | None = None,
     task: str | None = None,
-    worker: str | None = None,
+    worker: str | Sequence[str] | None = None,
     label: str | Sequence[str] | None = None,
     kind: str | None = None,
     match: str | None = None,
@@ -33,11 +33,11 @@ def read(
     """Read a folder, a file, a platform's export or a frame, or a list of them as one history.
 
     `tasks` and `workers` add texts, truth and profiles. `task`, `worker` and `label` name columns where the source
-    leaves them open; several labels are several questions. `kind` is the kind of the tasks that declare none.
-    `match` is a data column by which tasks are matched across files. `worker_map` has two columns: a worker's id,
-    and the id to use in its place. A History comes back as it is.
+    leaves them open; several labels are several questions, and several workers have a column of answers each.
+    `kind` is the kind of the tasks that declare none. `match` is a data column by which tasks are matched across
+    files. `worker_map` has two columns: a worker's id, and the id to use in its place. A History comes back as it is.
     """
-    settings = (tasks, workers, task, worker, label or None, kind, match, worker_map)
+    settings = (tasks, workers, task, worker or None, label or None, kind, match, worker_map)
     if isinstance(source, History) and all(setting is None for setting in settings):
         return source
     sources = list(source) if isinstance(source, list | tuple) else [source]
@@ -45,14 +45,13 @@ def read(
         raise InputError("There is nothing to read: the list of sources is empty.")
     if kind is not None:
         choose("kind", kind, KINDS)
-    chosen = Chosen(task, worker, (label,) if isinstance(label, str) else tuple(label or ()))
+    labels, voters = ((names,) if isinstance(names, str) else tuple(names or ()) for names in (label, worker))
+    chosen = Chosen(task, None, labels, voters) if voters[1:] else Chosen(task, next(iter(voters), None), labels)
     drafts = [catalogue_of(x, what, chosen) for what, x in (("tasks", tasks), ("workers", workers)) if x is not None]
-    paths = set()
-    for one in sources:
+    for one in _each_once(sources):
         if isinstance(one, History):
             drafts.append(Draft("The history", *one.tables, list(one.notes), Counter(one.set_aside)))
-        elif not isinstance(one, str | os.PathLike) or os.path.abspath(one) not in paths:  # noqa: PTH100
-            paths.add(os.path.abspath(one) if isinstance(one, str | os.PathLike) else None)  # noqa: PTH100
+        else:
             found = drafts_of(one, chosen, alone=len(sources) == 1)
             drafts += with_own_tasks(str(one), found) if sources[1:] and found[1:] else found
     whole = combine(drafts, match, None if worker_map is None else to_polars(worker_map, "worker map"))
@@ -60,13 +59,21 @@ def read(
     return clean(whole, "pandas" if in_pandas else library_of(*sources, tasks, workers), kind)
 
 
-def read_tasks(tasks: Table, *, kind: str | None = None) -> pl.DataFrame:
+def _each_once(sources: Sequence[History | Table]) -> list[History | Table]:
+    """A shell's patterns may name a file twice."""
+    distinct: dict[object, History | Table] = {}
+    for place, one in enumerate(sources):
+        distinct.setdefault(os.path.abspath(one) if isinstance(one, str | os.PathLike) else place, one)  # noqa: PTH100
+    return list(distinct.values())
+
+
+def read_tasks(tasks: Table, *, task: str | None = None, kind: str | None = None) -> pl.DataFrame:
     """Tasks as a history holds them, in their order and with their other columns, from ids, a table or any source."""
     if isinstance(tasks, History):
         return tasks.tables.tasks
     if holds_answers(tasks):
-        return read(tasks, kind=kind).tables.tasks
-    return clean(catalogue_of(tasks, "tasks", Chosen()), "polars", kind).tables.tasks
+        return read(tasks, task=task, kind=kind).tables.tasks
+    return clean(catalogue_of(tasks, "tasks", Chosen(task)), "polars", kind).tables.tasks
 
 
 def read_workers(workers: Table) -> pl.DataFrame:

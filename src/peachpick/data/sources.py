@@ -11,7 +11,7 @@ import polars as pl
 from peachpick.data.campaign_folder import is_campaign, read_campaign
 from peachpick.data.catalogues import clean_tasks, clean_workers
 from peachpick.data.cleaning import typed_answers
-from peachpick.data.columns import listing, squeeze
+from peachpick.data.columns import candidates, listing, squeeze
 from peachpick.data.draft import Chosen, Draft
 from peachpick.data.files import ENDINGS, Content, load, main_table, opening, table_in
 from peachpick.data.frames import Table, series_of, to_polars
@@ -168,5 +168,9 @@ def holds_answers(source: Table) -> bool:
             return True
         source = main_table(str(source), content, "tasks")
     columns = [str(column) for column in getattr(source, "columns", ())]
-    long = "worker" in columns and "label" in columns
-    return long or any(platform.recognises(columns) for platform in _PLATFORMS)
+    if {"worker", "label"} <= set(columns) or any(platform.recognises(columns) for platform in _PLATFORMS):
+        return True
+    # A table of tasks may have a user and a category too, but lists each task once.
+    named_so = candidates("worker", columns) and candidates("label", columns)
+    ids = (candidates("task", columns) or [x for x in columns if squeeze(x) == "id"]) if named_so else []
+    return any(to_polars(source)[column].is_duplicated().any() for column in ids)

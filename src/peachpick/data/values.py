@@ -7,21 +7,8 @@ import polars as pl
 from peachpick.data.kinds import join
 
 TIME = pl.Datetime("us")
-MISSING = (
-    "",
-    "na",
-    "n/a",
-    "#n/a",
-    "nan",
-    "nat",
-    "null",
-    "none",
-    "-",
-    "?",
-    "#div/0!",
-    "#value!",
-    "#ref!",
-)  # only where a number or a time is due
+# These stand for an empty cell only where a number or a time is due.
+MISSING = ("", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "?", "#div/0!", "#value!", "#ref!")
 _ZONES = {"UTC": 0, "GMT": 0, "Z": 0, "PST": 8, "PDT": 7}  # hours behind UTC
 _CLOCKS = ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p")
 _DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%d %b %Y", "%b %d, %Y", "%d %B %Y", "%B %d, %Y", "%d-%b-%Y")
@@ -41,7 +28,7 @@ def plain_column(cells: pl.Series) -> pl.Series:
         cells = cells.fill_nan(None)
         # pandas turns whole numbers into floats as soon as one is missing.
         return cells.cast(pl.Int64) if ((cells == cells.floor()) & (cells.abs() < 2**53)).all() else cells
-    if cells.dtype.is_integer() or cells.dtype in (pl.String, pl.Boolean):
+    if cells.dtype.is_integer() or cells.dtype in (pl.String, pl.Boolean, pl.Date, pl.Datetime):
         return cells
     if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary, pl.Duration):
         texts = [join(x) if isinstance(x, list) else None if x is None else str(x) for x in cells.to_list()]
@@ -49,12 +36,29 @@ def plain_column(cells: pl.Series) -> pl.Series:
     return cells.cast(pl.String)
 
 
+def as_strings(cells: pl.Series) -> pl.Series:
+    return plain_column(cells).cast(pl.String)
+
+
+def as_type(texts: pl.Series, dtype: pl.DataType) -> pl.Series:
+    """Texts back in a type of `plain_column`, and null where one does not spell such a value."""
+    if dtype == pl.Boolean:
+        return texts.replace_strict({"true": True, "false": False}, default=None, return_dtype=dtype)
+    if not dtype.is_temporal():
+        return texts.cast(dtype, strict=False)
+    iso = texts.str.extract(r"^(\d{4}-\d\d-\d\d.*)")
+    try:
+        return iso.str.to_datetime(time_zone=getattr(dtype, "time_zone", None), strict=False).cast(dtype)
+    except pl.exceptions.ComputeError:
+        return pl.Series(texts.name, dtype=dtype).extend_constant(None, len(texts))
+
+
 def is_true(cells: pl.Expr) -> pl.Expr:
     return cells.cast(pl.String).str.strip_chars().str.to_lowercase().is_in(["true", "1", "1.0", "yes", "wahr", "vrai"])
 
 
 def _present(cells: pl.Series) -> pl.Series:
-    cells = plain_column(cells).cast(pl.String).str.strip_chars()
+    cells = as_strings(cells).str.strip_chars()
     return cells.set(cells.str.to_lowercase().is_in(MISSING).fill_null(False), None)
 
 
@@ -78,7 +82,8 @@ def numbers(cells: pl.Series) -> pl.Series:
     """Floats. `1:30` and `0:01:30` are 90, so that durations read as seconds."""
     if cells.dtype == pl.Duration:
         return cells.dt.total_microseconds() / 1e6
-    values = (cells if cells.dtype.is_numeric() else plain_column(cells)).cast(pl.Float64, strict=False)
+    is_plain = cells.dtype.is_numeric() or cells.dtype == pl.Boolean
+    values = (cells if is_plain else as_strings(cells)).cast(pl.Float64, strict=False)
     if values.null_count() > cells.null_count():
         cells = _present(cells)
         values = with_points(cells.str.replace(r"\s*(s|secs?|seconds?)$", "")).cast(pl.Float64, strict=False)
@@ -94,7 +99,7 @@ def times(cells: pl.Series, month_first: bool = False) -> pl.Series:
     if cells.dtype in (pl.Datetime, pl.Date):
         zoned = getattr(cells.dtype, "time_zone", None)
         return (cells.dt.convert_time_zone("UTC").dt.replace_time_zone(None) if zoned else cells).cast(TIME)
-    cells = plain_column(cells).cast(pl.String)
+    cells = as_strings(cells)
     found = pl.Series(cells.name, dtype=TIME).extend_constant(None, len(cells))
     left = cells.is_not_null().arg_true()
     while len(left):

@@ -11,7 +11,7 @@ from peachpick.data.grid import UNNAMED
 from peachpick.data.ids import trimmed
 from peachpick.data.kinds import join
 from peachpick.data.stacking import summarised
-from peachpick.data.values import Unreadable, numbers, plain_column
+from peachpick.data.values import Unreadable, as_strings, numbers, plain_column
 from peachpick.errors import InputError
 
 OF_TASK = (*TASK_COLUMNS, "image", "audio")
@@ -42,7 +42,7 @@ def read_long(name: str, table: pl.DataFrame, roles: dict[str, str], labels: lis
         if isinstance(dtype := rows["label"].dtype, pl.Enum) and not {"options", "question"} & set(rows.columns):
             rows = rows.with_columns(options=pl.lit(join(dtype.categories)))  # in their order, which a scale needs
     else:
-        parts = (rows.with_columns(question=pl.lit(x), label=plain_column(table[x]).cast(pl.String)) for x in labels)
+        parts = (rows.with_columns(question=pl.lit(x), label=as_strings(table[x])) for x in labels)
         rows = pl.concat(parts).drop("truth", "options", "kind", strict=False)
     if roles.get("truth", "truth") != "truth" and "truth" in rows.columns and _is_flag(rows["truth"]):
         rows = rows if _is_flag(rows["label"]) else rows.drop("truth")  # it says which tasks are gold, not what is
@@ -57,7 +57,7 @@ def read_long(name: str, table: pl.DataFrame, roles: dict[str, str], labels: lis
         draft.workers = clean_workers(name, summarised(profiles, ["worker"]))
     draft.answers = rows.drop(described)
     for status in _NOT_ANSWERS if "status" in roles else ():
-        marked = pl.lit(plain_column(draft.answers["status"]).cast(pl.String)).str.strip_chars().str.to_lowercase()
+        marked = pl.lit(as_strings(draft.answers["status"])).str.strip_chars().str.to_lowercase()
         draft.answers = draft.drop(draft.answers, marked == status, status)
     return draft
 

@@ -12,8 +12,8 @@ from peachpick.data.draft import Chosen, Draft
 from peachpick.data.grid import UNNAMED
 from peachpick.data.platforms.long import OF_TASK, follows, read_long
 from peachpick.data.platforms.slots import as_long
-from peachpick.data.platforms.wide import are_questions, read_wide, voting_columns
-from peachpick.data.values import plain_column
+from peachpick.data.platforms.wide import are_questions, check_are_workers, read_wide, voting_columns
+from peachpick.data.values import as_strings, plain_column
 from peachpick.errors import InputError
 
 _CONTENTS = ("id", "question", "filename", "file", "url", "path", "name", "subject", "subjectid")
@@ -22,12 +22,15 @@ _NO_ANSWER = re.compile(r"(row|assignment|annotation)?id|index|time|notes?|comme
 
 def read(name: str, table: pl.DataFrame, chosen: Chosen, alone: bool) -> Draft:
     """`alone` is false where other sources come too, so that this one may hold only tasks or only profiles."""
+    if chosen.voters and (alone or any(named(voter, table.columns) for voter in chosen.voters)):
+        return _with_named_voters(name, table, chosen)
     if not chosen.worker and not candidates("worker", table.columns):
         long = as_long(table, chosen.labels)
         table = table if long is None else long
     lacking = [x for x in (chosen.task, chosen.worker, *chosen.labels) if x and not named(x, table.columns)]
     if lacking and not alone:
-        draft = read(name, table, Chosen(*(None if x in lacking else x for x in chosen[:2])), alone)  # type: ignore[arg-type]
+        task, worker = (None if column in lacking else column for column in (chosen.task, chosen.worker))
+        draft = read(name, table, Chosen(task, worker), alone)
         if draft.answers is None:
             return draft
     labels = [require(name, label, table.columns) for label in chosen.labels]
@@ -42,6 +45,18 @@ def read(name: str, table: pl.DataFrame, chosen: Chosen, alone: bool) -> Draft:
     if "task" in roles and "worker" in roles:
         return _with_both_ids(name, table, roles, labels, free, alone)
     return _with_one_id(name, table, roles, labels, free, alone)
+
+
+def _with_named_voters(name: str, table: pl.DataFrame, chosen: Chosen) -> Draft:
+    if chosen.labels:
+        raise InputError(f"{name}: the workers' columns hold the answers, so no other can be named with --label.")
+    voters = list(dict.fromkeys(require(name, voter, table.columns) for voter in chosen.voters))
+    ids = {"task": require(name, chosen.task, table.columns)} if chosen.task else {}
+    free = [column for column in table.columns if column not in (ROW, *voters, *ids.values())]
+    roles = _roles(name, table, ids, free)
+    roles.setdefault("task", free[0] if free and plain_column(table[free[0]]).is_unique().all() else ROW)
+    roles.pop("worker", None)
+    return read_wide(name, table, roles, voters, [column for column in free if column not in roles.values()])
 
 
 def _roles(name: str, table: pl.DataFrame, ids: dict[str, str], free: Sequence[str]) -> dict[str, str]:
@@ -150,11 +165,13 @@ def _with_one_id(
         numbering = free[0] not in voters and plain_column(table[free[0]]).is_unique().all()
         # Three columns of small numbers may as well be task, worker and label, unless they are named alike.
         alike = len({re.sub(r"\d+", "", column) for column in free}) == 1
-        worded = plain_column(table[free[0]]).cast(pl.String).str.contains(r"\pL").any() if free[0] in voters else False
+        worded = as_strings(table[free[0]]).str.contains(r"\pL").any() if free[0] in voters else False
         if numbering or (len(voters) == len(free) and (alike or worded)):
             roles["task"] = free.pop(0) if numbering else ROW
     row = roles.get("worker") or roles.get("task")
     if voters and row and plain_column(table[row]).drop_nulls().is_unique().all():
+        if "worker" not in roles:
+            check_are_workers(name, table, voters)
         return read_wide(name, table, roles, voters, [column for column in free if column not in voters])
     if "task" in roles and (labels or len(answers) == 1):
         someone = table.with_columns(**{f"{ROW}worker": pl.lit(name)})

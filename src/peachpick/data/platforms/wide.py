@@ -12,7 +12,7 @@ from peachpick.data.grid import UNNAMED
 from peachpick.data.platforms.long import OF_TASK
 from peachpick.data.platforms.slots import numbered_workers
 from peachpick.data.stacking import stacked
-from peachpick.data.values import plain_column
+from peachpick.data.values import as_strings, plain_column
 from peachpick.errors import InputError
 
 _CONCLUSIONS = re.compile(
@@ -22,6 +22,8 @@ _CONCLUSIONS = re.compile(
 )
 _VOTERS = ("count", "n", "numvotes", "numannotators", "nannotators", "numraters", "nraters")
 _QUESTION = re.compile(r"(?is)(q|question|item|task)[ _]?\d+|.*\?.*")
+_WORKER_NAME = re.compile(r"(?is).*(worker|annotator|rater|coder|judge|labell?er|reviewer|@).*|(w|a|r|p|user)[\W_]?\d+")
+_TICKS = ({"0", "1"}, {"true", "false"}, {"1", ""}, {"x", ""}, {"true", ""}, {"yes", ""})
 _MEASUREMENT = "\0measurement"
 
 
@@ -69,13 +71,36 @@ def are_questions(columns: Sequence[str]) -> bool:
     return sum(bool(_QUESTION.fullmatch(name)) for name in columns) > len(columns) / 2
 
 
+def check_are_workers(name: str, table: pl.DataFrame, voters: list[str]) -> None:
+    """Refuse columns that only look like one for each worker, unless their names say that they are."""
+    if all(_WORKER_NAME.fullmatch(voter) for voter in voters):
+        return
+    _refuse_tallies(name, table, voters)
+    if _may_be_topics(table.select(as_strings(table[x]).str.strip_chars().str.to_lowercase() for x in voters)):
+        raise InputError(
+            f"{name}: {listing(voters)} hold only ticks, so each may be a worker or a topic. If they are workers, name "
+            f"them: --worker {','.join(voters[:3])}{',...' * (len(voters) > 3)} (worker=[...] in Python). If they are "
+            "topics, name them so with --label, and give a file for each worker, or a column that names her."
+        )
+
+
+def _may_be_topics(cells: pl.DataFrame) -> bool:
+    """Topics are ticked or not in every row. Where a gap stands beside both marks, a worker was not given the task."""
+    marks = {mark.removesuffix(".0") if mark else "" for column in cells for mark in column.unique().head(9)}
+    if marks == {"yes", "no"}:
+        # These are also the commonest answers. Workers agree on them, and so their sum varies more than chance would.
+        ticks = cells.select(pl.all() == "yes").to_numpy()
+        return len(ticks) >= 20 and ticks.sum(1).var() <= ticks.var(0).sum() * (1 + 0.1 * (cells.width - 1))
+    return any(marks <= pair for pair in _TICKS)
+
+
 def _refuse_tallies(name: str, table: pl.DataFrame, voters: list[str]) -> None:
     """Columns that count each option's votes look like workers, but add up to the number of voters."""
-    counts = table.select(plain_column(table[x]).cast(pl.String).cast(pl.UInt16, strict=False) for x in voters)
-    if len(table) < 8 or any(cells.has_nulls() for cells in counts) or numbered_workers(voters):
+    counts = table.select(as_strings(table[x]).cast(pl.UInt16, strict=False) for x in voters)
+    if len(table) < 8 or any(cells.has_nulls() for cells in counts):
         return
     sums = counts.cast(pl.Int64).sum_horizontal().cast(pl.String)
-    totals = (plain_column(cells).cast(pl.String) for cells in table if squeeze(cells.name) in _VOTERS)
+    totals = (as_strings(cells) for cells in table if squeeze(cells.name) in _VOTERS)
     if (sums.n_unique() == 1 and counts.n_unique() > 1) or any(sums.equals(total) for total in totals):
         raise InputError(
             f"{name}: {listing(voters)} add up to the number of votes in each row, so they count votes and do not "
@@ -86,8 +111,6 @@ def _refuse_tallies(name: str, table: pl.DataFrame, voters: list[str]) -> None:
 def read_wide(name: str, table: pl.DataFrame, roles: dict[str, str], voters: list[str], unused: list[str]) -> Draft:
     """An empty cell is a task that was not given, so it is not counted as an empty answer."""
     row, column = ("worker", "task") if "worker" in roles else ("task", "worker")
-    if row == "task":
-        _refuse_tallies(name, table, voters)
     ids = table[roles[row]].alias(row)
     parts = [
         table.select(ROW, ids, pl.lit(voter).alias(column), label=plain_column(table[voter])).drop_nulls("label")
