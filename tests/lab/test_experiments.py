@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -10,7 +12,7 @@ from peachpick.lab.experiments import budget, caws, peaches, simulator
 from peachpick.lab.experiments.names import experiment
 from peachpick.lab.experiments.outcome import mean_of
 from peachpick.lab.experiments.overheads import affordable_after_probing
-from peachpick.lab.experiments.panel import aggregated_accuracy, panel_of
+from peachpick.lab.experiments.panel import panel_of
 from peachpick.lab.experiments.targeting import FOLDS, PICKED, fold_of
 from peachpick.lab.recording import record
 from peachpick.lab.synthetic import crowd
@@ -58,7 +60,8 @@ def test_a_tie_earns_its_chance_and_missing_truth_is_the_majority():
         history.with_tables(answers=answers, tasks=history.tasks.with_columns(truth=pl.Series([None, "A"]))), 1, 1
     )
     assert panel.tables.tasks["truth"].to_list() == ["B", "A"]
-    assert aggregated_accuracy(*panel.bought([(np.array([0, 1]), np.array([0, 1]))]), "MV") == 0.75
+    team = panel.team(np.array([1, 0, 2]), np.array([0, 1]))
+    assert [team.first(count).credit("MV").tolist() for count in range(4)] == [[0.5, 0.5], [1, 1], [0.5, 1], [1, 1]]
 
 
 def test_folds_test_each_task_once_and_some_workers_online_are_new(profiled):
@@ -66,6 +69,20 @@ def test_folds_test_each_task_once_and_some_workers_online_are_new(profiled):
     folds = [fold_of(panel, 0, 0, fold) for fold in range(FOLDS)]
     assert sorted(np.concatenate([fold.testing for fold in folds])) == list(range(48))
     assert all({*fold.online} - {*fold.past} and not {*fold.learning} & {*fold.testing} for fold in folds)
+
+
+@pytest.mark.parametrize("selector", [caws.LINEAR, caws.LI_5])
+def test_a_ranking_owes_nothing_to_the_tasks_that_it_is_scored_on(profiled, selector):
+    panel = panel_of(profiled, 1, 1)
+    fold = fold_of(panel, 0, 0, 0)
+    answers, tasks, _ = panel.tables
+    tested = pl.col("task").is_in(tasks["task"].gather(fold.testing).to_list())
+    changed = panel.tables._replace(
+        answers=answers.with_columns(label=pl.when(tested).then(pl.lit("A")).otherwise("label")),
+        tasks=tasks.with_columns(truth=pl.when(tested).then(pl.lit("B")).otherwise("truth")),
+    )
+    honest, misled = fold.ranking(selector), replace(fold, panel=replace(panel, tables=changed)).ranking(selector)
+    assert [team.coded.label.tolist() for team in honest.values()] == [x.coded.label.tolist() for x in misled.values()]
 
 
 def test_learning_and_probing_beat_a_random_pick(profiled):

@@ -8,10 +8,15 @@ from peachpick.aggregation.invitations import DROP, INVITE, invitations
 from peachpick.lab.synthetic import crowd
 from peachpick.report import vega
 from peachpick.report.checks import gold_check, second_opinions
-from peachpick.report.report import report_html
 from peachpick.report.worker_charts import worker_charts
 
 HOSTILE = "</script><img src=x onerror=\"document.title='ran'\">{{7*7}}"
+
+
+@pytest.fixture(scope="module")
+def report_html(tmp_path_factory):
+    path = tmp_path_factory.mktemp("report") / "report.html"
+    return lambda source, **settings: pp.write_report(source, path, **settings).html
 
 
 def without_truth(history):
@@ -45,7 +50,7 @@ def opened(browser, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def full_report(people):
+def full_report(people, report_html):
     ratings = {name: pl.int_range(pl.len()) % 5 + 1 for name in ("sport", "fashion", "politics")}
     return report_html(without_truth(people).with_tables(workers=people.tables.workers.with_columns(**ratings)))
 
@@ -78,7 +83,7 @@ def test_tables_sort_filter_and_page(opened, full_report):
     assert first_column.all_inner_texts() == ["t017"]
 
 
-def test_users_text_stays_text(opened):
+def test_users_text_stays_text(opened, report_html):
     rows = [
         (f"{HOSTILE}{t}", f"{HOSTILE}{w}", HOSTILE if (t + (w == t)) % 2 else "b") for t in range(6) for w in range(3)
     ]
@@ -90,7 +95,7 @@ def test_users_text_stays_text(opened):
     assert f"{HOSTILE}0" in page.locator("td").all_inner_texts()
 
 
-def test_long_whole_number_ids_keep_their_digits(opened):
+def test_long_whole_number_ids_keep_their_digits(opened, report_html):
     answers = pl.DataFrame({"task": [2**60 + 1] * 2, "worker": [1, 2], "label": ["a", "a"]})
     assert str(2**60 + 1) in opened(report_html(answers)).locator("td").all_inner_texts()
 

@@ -47,10 +47,6 @@ def write_report(source: Source, path: str | os.PathLike[str], *, title: str = T
     return report
 
 
-def report_html(source: Source, *, title: str = TITLE, seed: int = 0) -> str:
-    return _report(read(source), title, seed).html
-
-
 def _report(history: History, title: str, seed: int) -> Report:
     answers, tasks, profiles = history.tables
     if answers.is_empty():

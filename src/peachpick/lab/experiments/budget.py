@@ -11,17 +11,17 @@ from peachpick.lab.experiments.overheads import ONLINE, TASKS, affordable_after_
 from peachpick.lab.experiments.panel import Panel
 from peachpick.lab.experiments.targeting import (
     EVERY_COLUMN,
-    FOLDS,
-    Fold,
     Selector,
+    cross_validated,
     fold_of,
+    pooled,
     profiled_panel,
+    scores,
     ways_to_score,
 )
-from peachpick.lab.runs import summarise
+from peachpick.lab.runs import Row
 from peachpick.lab.synthetic import crowd
 
-RUNS = 20
 BUDGETS = (21, 35)  # in workers who answer every task
 PROBES = range(3, 34, 3)
 CAWS, LI = "CAWS-LR-all", "Li-all"
@@ -38,10 +38,7 @@ def budget(trial: Trial) -> Outcome:
     if panel.coded.n_workers < 2 * max(BUDGETS):
         raise InputError(f"This experiment needs at least {2 * max(BUDGETS)} workers.")
     panel = replace(panel, tables=panel.tables._replace(tasks=panel.tables.tasks.with_columns(job=pl.lit("all"))))
-    items = [(trial.seed, run, fold) for run in range(trial.runs or RUNS) for fold in range(FOLDS)]
-    key = ["budget", "aggregator", "selector", "probes"]
-    rows = trial.rows(_spend, items, panel).drop_nulls("accuracy")
-    table = summarise(rows.group_by(*key, "run", maintain_order=True).mean(), key)
+    table = cross_validated(trial, _spend, panel, ["budget", "aggregator", "selector", "probes"])
     first, claims = table.filter(aggregator=table["aggregator"][0]), []
     published = {
         21: "On a budget of 21 workers CAWS has 82%, and Li's method falls to 71% as probes use the budget up.",
@@ -65,17 +62,18 @@ def budget(trial: Trial) -> Outcome:
     return Outcome({"accuracy": table}, plots, claims, panel.notes)
 
 
-def _spend(panel: Panel, item: tuple[int, int, int]) -> list[dict[str, Any]]:
-    fold: Fold = fold_of(panel, *item)
+def _spend(panel: Panel, item: tuple[int, int, int]) -> list[Row]:
+    fold = fold_of(panel, *item)
     fold, tasks, rows = replace(fold, online=fold.online[: ONLINE // 2]), panel.coded.n_tasks, []
     ways = ways_to_score(panel)[:2]
     ranking = fold.ranking(Selector(CAWS, EVERY_COLUMN | {"method": "caws", "group_by": "none"}))
-    unprobed = {(size, way): fold.accuracy(ranking, size, way) for size in BUDGETS for way in ways}
+    unprobed = {(size, way): pooled(scores(ranking, size, way).values()) for size in BUDGETS for way in ways}
     for probes in (count for count in PROBES if count <= len(fold.learning)):
         ranking = fold.ranking(Selector(LI, EVERY_COLUMN | {"method": "probing", "group_by": "none"}, probes))
         for (size, way), accuracy in unprobed.items():
             setting = {"budget": size, "aggregator": way, "probes": probes, "run": item[1]}
             rows.append(setting | {"selector": CAWS, "workers": size, "accuracy": accuracy})
             if left := affordable_after_probing(size * tasks, tasks, len(fold.online), probes):
-                rows.append(setting | {"selector": LI, "workers": left, "accuracy": fold.accuracy(ranking, left, way)})
+                probed = pooled(scores(ranking, left, way).values())
+                rows.append(setting | {"selector": LI, "workers": left, "accuracy": probed})
     return rows

@@ -14,14 +14,14 @@ from peachpick.lab.experiments.targeting import (
     FOLDS,
     PICKED,
     Selector,
-    cross_validate,
+    compare,
+    cross_validated,
     profiled_panel,
     ways_to_score,
 )
-from peachpick.lab.runs import summarise
 from peachpick.lab.synthetic import crowd
 
-RUNS, CLUSTERS = 20, 15
+CLUSTERS = 15
 BY_JOB = EVERY_COLUMN | {"method": "caws", "group_by": "job"}
 LINEAR = Selector("CAWS-LR-set", BY_JOB)
 FOREST = Selector("CAWS-RF-set", BY_JOB | {"regressor": "forest"})
@@ -59,8 +59,7 @@ def regressors(trial: Trial) -> Outcome:
 
 def aggregators(trial: Trial) -> Outcome:
     panel = _panel(trial)
-    if not panel.aggregates:
-        raise InputError("This experiment needs workers who answered the same tasks, and more than one true label.")
+    panel.check_aggregates()
     table, _ = _validated(trial, panel, [LINEAR], ["MV", "EM"])
     few, many = (
         mean_of(table, span, aggregator="EM") - mean_of(table, span, aggregator="MV") for span in (FEW, WORKERS > 21)
@@ -185,15 +184,9 @@ def _panel(trial: Trial) -> Panel:
 def _validated(
     trial: Trial, panel: Panel, selectors: Sequence[Selector], ways: Sequence[str], by_job: bool = False
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The accuracy over all tasks, and over each job's. A run's folds are averaged first, since they share tasks."""
-    items = [(trial.seed, run, fold) for run in range(trial.runs or RUNS) for fold in range(FOLDS)]
+    """The accuracy over all tasks, and over each job's."""
     key = ["selector", "aggregator", "job", "workers"]
-    rows = (
-        trial.rows(cross_validate, items, (panel, selectors, ways, by_job))
-        .drop_nulls("accuracy")
-        .cast({"job": pl.String})
-    )
-    table = summarise(rows.group_by(*key, "run", maintain_order=True).mean(), key)
+    table = cross_validated(trial, compare, (panel, selectors, ways, by_job), key).cast({"job": pl.String})
     return table.filter(pl.col("job").is_null()).drop("job"), table.drop_nulls("job")
 
 

@@ -1,6 +1,5 @@
 """A history of choice tasks as a matrix, from which the thesis's experiments pick workers and score their answers."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,13 +9,44 @@ from scipy.sparse import csr_array
 from peachpick.aggregation.coded import UNKNOWN, Coded
 from peachpick.aggregation.encoding import encode
 from peachpick.aggregation.methods import METHODS
-from peachpick.data.arrays import Floats, Ints
+from peachpick.data.arrays import Bools, Floats, Ints
 from peachpick.data.history import History, Tables
 from peachpick.errors import InputError
 from peachpick.lab.thinning import choices_of
 
 AGGREGATORS = {"MV": "majority", "WMV": "weighted", "EM": "dawid-skene"}  # the thesis's names
-Pick = tuple[Ints, Ints]  # these workers are asked these tasks
+_TIE = 1e-5
+
+
+@dataclass(frozen=True)
+class Team:
+    """The answers of some workers to some tasks. Both are numbered as they were picked; the rows go by worker."""
+
+    coded: Coded
+    truth: Ints  # (tasks,)
+
+    def first(self, workers: int) -> "Team":
+        coded, end = self.coded, np.searchsorted(self.coded.worker, workers)
+        fewer = replace(coded, task=coded.task[:end], worker=coded.worker[:end], label=coded.label[:end])
+        return Team(replace(fewer, n_workers=min(workers, coded.n_workers)), self.truth)
+
+    def right(self) -> Bools:
+        """(answers,)"""
+        return self.coded.label == self.truth[self.coded.task]
+
+    def credit(self, aggregator: str, tests: int = 0) -> Floats:
+        """(tasks,): their mean is the thesis's AoC (equation 5.1). A tie earns its chance of being broken rightly.
+
+        The first `tests` tasks are not scored, and their truth is shown to the weighted vote alone.
+        """
+        coded, truth = self.coded, self.truth
+        if not len(coded.task):
+            return 1 / coded.n_options[tests:]
+        if aggregator == "WMV":
+            coded = replace(coded, truth=np.where(np.arange(len(truth)) < tests, truth, UNKNOWN))
+        posterior = METHODS[AGGREGATORS[aggregator]](coded).posterior
+        best = posterior >= posterior.max(axis=1, keepdims=True) - _TIE
+        return (best[np.arange(len(truth)), truth] / best.sum(axis=1))[tests:]
 
 
 @dataclass(frozen=True)
@@ -36,41 +66,19 @@ class Panel:
         dense = self.labels.nnz >= np.prod(self.labels.shape) / 4
         return bool(dense) and self.tables.tasks["truth"].n_unique() > 1
 
+    def check_aggregates(self) -> None:
+        if not self.aggregates:
+            raise InputError("This experiment needs workers who answered the same tasks, and more than one true label.")
+
     def worker_accuracy(self) -> Floats:
         right = self.coded.label == self.truth[self.coded.task]
         return np.bincount(self.coded.worker, right) / np.bincount(self.coded.worker)
 
-    def bought(self, picks: Sequence[Pick]) -> tuple[Coded, Ints]:
-        """The answers that the picks buy, and the truth of their tasks, which are renumbered in the picks' order."""
-        tasks, offset, parts = np.concatenate([asked for _, asked in picks]), 0, []
-        for workers, asked in picks:
-            block = self.labels[workers][:, asked].tocoo()
-            parts.append((block.col + offset, workers[block.row], block.data - 1))
-            offset += len(asked)
-        task, worker, label = map(np.concatenate, zip(*parts, strict=True))
-        present, worker = np.unique(worker, return_inverse=True)
-        coded = Coded(
-            task,
-            worker,
-            label,
-            self.coded.option_set[tasks],
-            self.coded.set_sizes,
-            self.coded.truth[tasks],
-            len(present),
-        )
-        return coded, self.truth[tasks]
-
-
-def aggregated_accuracy(coded: Coded, truth: Ints, aggregator: str, tests: int = 0) -> float:
-    """The thesis's AoC (equation 5.1). A tie earns its chance of being broken the right way.
-
-    The first `tests` tasks are not scored, and their truth is shown to the weighted vote alone.
-    """
-    if aggregator == "WMV":
-        coded = replace(coded, truth=np.where(np.arange(len(truth)) < tests, truth, UNKNOWN))
-    posterior = METHODS[AGGREGATORS[aggregator]](coded).posterior
-    best = np.isclose(posterior, posterior.max(axis=1, keepdims=True))
-    return float((best[np.arange(len(truth)), truth] / best.sum(axis=1))[tests:].mean())
+    def team(self, workers: Ints, tasks: Ints) -> Team:
+        block, whole = self.labels[workers][:, tasks].tocoo(), self.coded
+        option_set, hidden = whole.option_set[tasks], whole.truth[tasks]
+        coded = Coded(block.col, block.row, block.data - 1, option_set, whole.set_sizes, hidden, len(workers))
+        return Team(coded, self.truth[tasks])
 
 
 def panel_of(history: History, least_tasks: int, least_workers: int) -> Panel:

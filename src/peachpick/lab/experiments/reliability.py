@@ -6,10 +6,9 @@ import numpy as np
 import polars as pl
 
 from peachpick.data.arrays import Ints
-from peachpick.errors import InputError
 from peachpick.lab.experiments.outcome import Claim, Outcome, Plot, Trial, mean_of, points
-from peachpick.lab.experiments.panel import AGGREGATORS, Panel, aggregated_accuracy, panel_of
-from peachpick.lab.runs import summarise
+from peachpick.lab.experiments.panel import AGGREGATORS, Panel, panel_of
+from peachpick.lab.runs import Row, summarise
 from peachpick.lab.synthetic import crowd
 
 RUNS, TEAM, TESTS = 20, 20, 10
@@ -75,11 +74,11 @@ def crowd_size(trial: Trial) -> Outcome:
 
 
 def _panel(trial: Trial, least_workers: int) -> Panel | None:
+    """None: each run draws its own synthetic crowd."""
     if trial.history is None:
         return None
     panel = panel_of(trial.history, TESTS + 5, least_workers)
-    if not panel.aggregates:
-        raise InputError("This experiment needs workers who answered the same tasks, and more than one true label.")
+    panel.check_aggregates()
     return panel
 
 
@@ -93,14 +92,12 @@ def _drawn(panel: Panel | None, item: Item) -> tuple[Panel, Ints, Ints, np.rando
     return panel, np.lexsort((rng.random(len(accuracy)), -accuracy)), rng.permutation(len(panel.truth)), rng
 
 
-def _scores(panel: Panel, team: Ints, tasks: Ints, **setting: Any) -> list[dict[str, Any]]:
-    bought = panel.bought([(team, tasks)])
-    return [
-        setting | {"aggregator": name, "accuracy": aggregated_accuracy(*bought, name, TESTS)} for name in AGGREGATORS
-    ]
+def _scores(panel: Panel, members: Ints, tasks: Ints, **setting: Any) -> list[Row]:
+    team = panel.team(members, tasks)
+    return [setting | {"aggregator": name, "accuracy": team.credit(name, TESTS).mean()} for name in AGGREGATORS]
 
 
-def _mixed_teams(given: Panel | None, item: Item) -> list[dict[str, Any]]:
+def _mixed_teams(given: Panel | None, item: Item) -> list[Row]:
     panel, ranked, tasks, rng = _drawn(given, item)
     name, rows = f"Beta{item[0]}" if item[0] else "this history", []
     for reliable in range(TEAM + 1):
@@ -109,7 +106,7 @@ def _mixed_teams(given: Panel | None, item: Item) -> list[dict[str, Any]]:
     return rows
 
 
-def _sized_teams(given: Panel | None, item: Item) -> list[dict[str, Any]]:
+def _sized_teams(given: Panel | None, item: Item) -> list[Row]:
     panel, ranked, tasks, rng = _drawn(given, item)
     top, bad = np.split(ranked, [round(TOP_SHARE * len(ranked))])
     return [

@@ -19,6 +19,7 @@ from peachpick.data.kinds import KINDS
 from peachpick.lab.contender import Contender
 from peachpick.lab.market import Market
 from peachpick.lab.recording import IS_TEST, Recording, Stock, hide_truth
+from peachpick.lab.runs import Row
 from peachpick.lab.synthetic_tagging import SKILL_BETA
 
 MOST_TASKS = 50
@@ -89,7 +90,7 @@ class Simulator:
             np.repeat(np.arange(len(ids)), lengths),
         )
 
-    def run(self, contender: Contender, redundancy: int, rng: np.random.Generator) -> dict[str, Any]:
+    def run(self, contender: Contender, redundancy: int, rng: np.random.Generator) -> Row:
         settings: dict[str, Any] = (
             {**contender.settings, "forest": self.forest} if contender.policy == "monitoring" else contender.settings
         )
@@ -129,7 +130,7 @@ class Simulator:
         return float(np.where(sizes, 2 * hits / np.maximum(sizes, 1), 1)[1:].mean())
 
 
-def simulate(simulator: Simulator, item: tuple[Contender, int, int, int]) -> list[dict[str, Any]]:
+def simulate(simulator: Simulator, item: tuple[Contender, int, int, int]) -> list[Row]:
     contender, redundancy, runs, seed = item
     rng = np.random.default_rng([seed, redundancy])
     setting = {"policy": contender.policy, "setting": contender.name, "redundancy": redundancy}

@@ -4,25 +4,29 @@ Each job's tasks fall into four folds. A selector learns from three, as 300 of 4
 among 200 who are online, drawn anew from the 400, and their answers to the fourth are scored.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from peachpick.data.arrays import Floats, Ints
+from peachpick.data.arrays import Bools, Floats, Ints
 from peachpick.data.history import NOT_PROFILE, History, Tables
 from peachpick.errors import InputError
-from peachpick.lab.experiments.panel import Panel, Pick, aggregated_accuracy, panel_of
+from peachpick.lab.experiments.outcome import Trial
+from peachpick.lab.experiments.panel import Panel, Team, panel_of
+from peachpick.lab.runs import Row, summarise
+from peachpick.selection.job import Job
 from peachpick.selection.learn import learn
 from peachpick.selection.model import Model
 
-FOLDS, MOST_WORKERS = 4, 400
+RUNS, FOLDS, MOST_WORKERS = 20, 4, 400
 PICKED = "picked workers"  # in place of an aggregator: the accuracy of their own answers
 # The thesis chose its columns once, for both methods. If each chose its own, they would differ in that as well.
 EVERY_COLUMN: dict[str, Any] = {"significance": 1}
-Ranking = list[tuple[Ints, Ints]]  # for each group of tasks: the online workers from best to worst, and the tasks
+Ranking = dict[Any, Team]  # by job or context: its tasks, as the online workers answered them, best first
 
 
 @dataclass(frozen=True)
@@ -44,62 +48,53 @@ class Fold:
     seed: int
 
     def ranking(self, selector: Selector) -> Ranking:
-        rng = np.random.default_rng([self.seed, selector.probes])
+        rng, tasks = np.random.default_rng([self.seed, selector.probes]), self.panel.tables.tasks
+        jobs = _grouped(tasks["job"].gather(self.testing), self.testing)
         if not selector.settings:
-            return [(rng.permutation(self.online), tasks) for tasks in self._by(self._jobs(self.testing), self.testing)]
-        if selector.probes:  # Li's method pays the workers online for a few tasks of each job
-            probes = [
-                rng.permutation(tasks)[: selector.probes]
-                for tasks in self._by(self._jobs(self.learning), self.learning)
-            ]
-            model = self._learn(self.online, np.concatenate(probes), selector.settings | {"probes": selector.probes})
-        else:
-            model = self._learn(self.past, self.learning, selector.settings)
-        tasks, workers = self.panel.tables.tasks, self.panel.tables.workers[self.online]
+            return {job: self.panel.team(rng.permutation(self.online), asked) for job, asked in jobs.items()}
         by_text = selector.settings["group_by"] == "text"
-        tasks = tasks.select("task", "text" if by_text else "job")
-        groups = model.place(tasks[self.testing])["context"] if by_text else self._jobs(self.testing)
-        ranking = []
-        for asked in self._by(groups, self.testing):
-            expected = workers.select("worker").join(
-                model.prior(tasks[asked], workers), on="worker", maintain_order="left"
-            )
-            ranking.append(
-                (self.online[np.lexsort((rng.random(len(workers)), -expected["accuracy"].to_numpy()))], asked)
-            )
+        tasks = tasks.with_columns(pl.lit(None, pl.String).alias("job" if by_text else "text"))
+        if selector.probes:  # Li's method pays the workers online for a few tasks of each job
+            learning = _grouped(tasks["job"].gather(self.learning), self.learning).values()
+            probes = np.concatenate([rng.permutation(each)[: selector.probes] for each in learning])
+            model = self._learn(self.online, tasks, probes, selector.settings | {"probes": selector.probes})
+        else:
+            model = self._learn(self.past, tasks, self.learning, selector.settings)
+        online = Job(model.knowledge, None, self.panel.tables.workers[self.online])
+        atlas, ranking = model.knowledge.atlas, {}
+        context = np.zeros(len(tasks), int)
+        context[self.testing] = atlas.place(tasks[self.testing]).membership.argmax(axis=1)
+        targets = atlas.each_context()
+        for name, asked in (_grouped(pl.Series(context[self.testing]), self.testing) if by_text else jobs).items():
+            expected = online.estimate(targets[context[asked[0]]]).order_by
+            ranking[name] = self.panel.team(self.online[np.lexsort((rng.random(len(expected)), -expected))], asked)
         return ranking
 
-    def accuracy(self, ranking: Ranking, count: int, aggregator: str) -> float | None:
-        """None where the picked workers answered none of the tasks."""
-        picks: list[Pick] = [(workers[:count], tasks) for workers, tasks in ranking]
-        if aggregator != "EM":
-            coded, truth = self.panel.bought(picks)
-            if not len(coded.task):
-                return None
-            return (
-                float(np.mean(coded.label == truth[coded.task]))
-                if aggregator == PICKED
-                else aggregated_accuracy(coded, truth, aggregator)
-            )
-        # EM needs tasks of one sort, so it is run on each group alone (section 5.2.5).
-        bought = [self.panel.bought([pick]) for pick in picks]
-        scores: Floats = np.array(
-            [aggregated_accuracy(*each, aggregator) if len(each[0].task) else 0 for each in bought]
-        )
-        return float(np.average(scores, weights=[len(tasks) for _, tasks in picks]))
-
-    def _jobs(self, tasks: Ints) -> pl.Series:
-        return self.panel.tables.tasks["job"].gather(tasks)
-
-    def _by(self, groups: pl.Series, tasks: Ints) -> list[Ints]:
-        numbers = groups.rank("dense").fill_null(0).to_numpy()
-        return [tasks[numbers == number] for number in np.unique(numbers)]
-
-    def _learn(self, workers: Ints, tasks: Ints, settings: dict[str, Any]) -> Model:
-        answers, all_tasks, all_workers = self.panel.tables
+    def _learn(self, workers: Ints, all_tasks: pl.DataFrame, tasks: Ints, settings: dict[str, Any]) -> Model:
+        answers, _, all_workers = self.panel.tables
         kept = np.isin(self.panel.coded.worker, workers) & np.isin(self.panel.coded.task, tasks)
         history = History(Tables(answers.filter(kept), all_tasks[np.sort(tasks)], all_workers[np.sort(workers)]))
         return learn(history, folds=0, seed=self.seed, **settings)
+
+
+def _grouped(names: pl.Series, tasks: Ints) -> dict[Any, Ints]:
+    groups = pl.DataFrame({"name": names, "task": tasks}).group_by("name").agg("task").sort("name")
+    return {name: np.array(members) for name, members in groups.rows()}
+
+
+def scores(ranking: Ranking, workers: int, way: str) -> dict[Any, Floats | Bools]:
+    """What the best `workers` of each group earn: for each task, or with PICKED for each of their answers.
+
+    EM needs tasks of one sort, so each group is aggregated alone (section 5.2.5).
+    """
+    teams = {name: team.first(workers) for name, team in ranking.items()}
+    return {name: team.right() if way == PICKED else team.credit(way) for name, team in teams.items()}
+
+
+def pooled(scored: Iterable[Floats | Bools]) -> float | None:
+    """None where the picked workers answered none of the tasks."""
+    each = np.concatenate(list(scored))
+    return float(each.mean()) if len(each) else None
 
 
 def profiled_panel(history: History) -> Panel:
@@ -126,27 +121,26 @@ def fold_of(panel: Panel, seed: int, run: int, fold: int) -> Fold:
     return Fold(panel, past, online, tasks[~tested], tasks[tested], int(rng.integers(2**31)) + fold)
 
 
-def team_sizes(fold: Fold) -> list[int]:
-    """The thesis's 3 to 54, as far as they leave half of the workers out."""
-    return [count for count in range(3, 55, 3) if count <= len(fold.online) / 2]
+def cross_validated(
+    trial: Trial, job: Callable[[Any, tuple[int, int, int]], list[Row]], shared: Any, by: list[str]
+) -> pl.DataFrame:
+    """Run `job(shared, (seed, run, fold))` on every fold. A run's folds are averaged first, since they share tasks."""
+    items = [(trial.seed, run, fold) for run in range(trial.runs or RUNS) for fold in range(FOLDS)]
+    rows = trial.rows(job, items, shared).drop_nulls("accuracy")
+    return summarise(rows.group_by(*by, "run", maintain_order=True).mean(), by)
 
 
-def cross_validate(
-    shared: tuple[Panel, Sequence[Selector], Sequence[str], bool], item: tuple[int, int, int]
-) -> list[dict[str, Any]]:
+def compare(shared: tuple[Panel, Sequence[Selector], Sequence[str], bool], item: tuple[int, int, int]) -> list[Row]:
     """One fold's accuracy for each selector, aggregator and number of workers; and for each job, if asked."""
-    (panel, selectors, aggregators, by_job), rows = shared, []
+    (panel, selectors, ways, by_job), rows = shared, []
     fold = fold_of(panel, *item)
+    sizes = [count for count in range(3, 55, 3) if count <= len(fold.online) / 2]  # the thesis's, leaving half out
     for selector in selectors:
         ranking = fold.ranking(selector)
-        parts: list[tuple[str | None, Ranking]] = [(None, ranking)]
-        if by_job and len(ranking) > 1:
-            parts += [(str(panel.tables.tasks["job"][int(group[1][0])]), [group]) for group in ranking]
-        rows += [
-            {"selector": selector.name, "aggregator": aggregator, "job": job, "workers": count, "run": item[1]}
-            | {"accuracy": fold.accuracy(part, count, aggregator)}
-            for job, part in parts
-            for aggregator in (aggregators if job is None else aggregators[:1])
-            for count in team_sizes(fold)
-        ]
+        for way, count in product(ways, sizes):
+            scored = scores(ranking, count, way)
+            setting = {"selector": selector.name, "aggregator": way, "workers": count, "run": item[1]}
+            rows.append(setting | {"job": None, "accuracy": pooled(scored.values())})
+            if by_job and way == ways[0] and len(scored) > 1:
+                rows += [setting | {"job": str(job), "accuracy": pooled([each])} for job, each in scored.items()]
     return rows
