@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 import peachpick as pp
+from peachpick.site import standings
 from tests.site.harness import FIXED, ledger, rows
 
 
@@ -117,3 +118,15 @@ def test_music_through_http_is_as_accurate_as_in_memory(start, shared):
     print(f"accuracy: {in_memory:.4f} in memory, {over_http:.4f} over HTTP")
     assert in_memory > 0.6 and over_http == pytest.approx(in_memory, abs=0.002)
     assert ledger(study.site).answered == campaign.spent
+
+
+def test_a_question_is_disputed_when_its_answers_differ_and_it_has_no_truth(start):
+    tasks = "task,question,options,truth\na,same,x|y,\na,split,x|y,\nb,same,x|y,\nb,split,x|y,y\n"
+    study = start(tasks=tasks)
+    api = study.api()
+    for worker, label in (("ann", "x"), ("bob", "y")):
+        while task := api.post("/api/next", json={"worker": worker}).json()["task"]:
+            api.post("/api/record", json={"worker": worker, "task": task, "label": {"same": "x", "split": label}})
+    count, disputed = standings.disputed(study.site, study.site.results.latest(), 5)
+    assert ledger(study.site).answered == 4
+    assert count == 1 and [(row["task"], row["question"]) for row in disputed] == [("a", "split")]

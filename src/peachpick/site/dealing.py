@@ -16,6 +16,7 @@ from peachpick.site.store.records import Hold, Worker
 from peachpick.site.store.transaction import Transaction
 
 CHANGES_KEPT = 20_000  # a process that falls further behind restores
+SWEPT_AT_ONCE = 1000  # workers; a statement takes only so many values
 OUTBID = "Her next answers were expected to add less than those of others."
 
 _ANSWERED = select(schema.answers.c.id).filter_by(worker=bindparam("worker"), task=bindparam("task")).limit(1)
@@ -151,7 +152,8 @@ def note_suspension(desk: Desk, books: Transaction, worker: Worker) -> None:
 def sweep(books: Transaction) -> None:
     """Dismiss those who have been silent for too long, and drop changes that every process has seen."""
     silent = select(schema.workers.c.id).where(schema.workers.c.reserved_until <= books.now)
-    for name in books.connection.execute(silent).scalars().all():
+    books.load(names := books.connection.scalars(silent.limit(SWEPT_AT_ONCE)).all())
+    for name in names:
         if worker := books.worker(name):
             dismiss(books, worker)
     old = schema.changes.c.revision < books.ledger.revision - CHANGES_KEPT

@@ -62,7 +62,7 @@ class Study:
     def __init__(self, settings: Prolific, token: str | None) -> None:
         self._id, self._client = settings.study_id, None
         if token and self._id:
-            headers = {"Authorization": f"Token {token.strip()}".encode()}
+            headers = {b"Authorization": f"Token {token.strip()}".encode()}
             self._client = httpx.Client(base_url=f"{settings.api_url.rstrip('/')}/api/v1", headers=headers, timeout=5)
         self._has_begun, self.trouble = False, ""
         self._next_try = 0.0

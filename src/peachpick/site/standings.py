@@ -54,10 +54,11 @@ def disputed(site: Site, result: "Result | None", most: int) -> tuple[int, list[
     if result is None:
         return 0, []
     key, (answers, tasks, _) = result.history.key, result.history.tables
-    split = answers.group_by(key).agg(pl.col("label").n_unique()).filter(pl.col("label") > 1)
-    table = result.tables.labels.join(split, on=key, how="semi")
-    table = table.join(tasks.filter(pl.col("truth").is_null()), on=key, how="semi")
-    rows = table.sort("confidence", *key, nulls_last=True).head(most).to_dicts()
+    # Row numbers and hashes group several times faster than the texts.
+    given = pl.DataFrame({"row": result.history.rows.task, "label": answers["label"].hash()})
+    split = given.group_by("row").agg(differ=pl.min("label") != pl.max("label")).filter("differ")["row"]
+    table = result.tables.labels.join(tasks[split].filter(pl.col("truth").is_null()), on=key, how="semi")
+    rows = table.lazy().sort("confidence", *key, nulls_last=True).head(most).collect().to_dicts()
     for row in rows:
         row["text"] = site.desk.tasks[row["task"]].text or ""
         row["question"] = None if row.get("question") == ONLY_QUESTION else row.get("question")
