@@ -116,11 +116,12 @@ def test_a_sheet_for_each_person(tmp_path, given):
         ("task,worker,label\n1.23457E+18,a,x\n", "rounded the task ids"),
         ("t1,w1,cat\nt1,w2,cat\nt2,w1,dog\n", "first row must name"),
         ('[{"task": 1, "wor', "cut off"),
+        ('{"task": 1}\n{"task": 2,}\n{"task": 3}', "line 2: the JSON"),
         ("[" * 100_000, "nesting"),
         ("a," * 30_000, "columns is over the limit"),
         ("task,worker," + ",".join(map(str, range(15_000))) + "\n1" * 20_000, "missing cells"),
     ],
-    ids=range(19),
+    ids=range(20),
 )
 def test_a_bad_file_is_refused_with_its_cause(saved, content, message):
     with pytest.raises(pp.InputError, match=f"answers.csv.*{message}"):
@@ -141,6 +142,8 @@ def test_the_size_limit_holds_for_packed_files_too(saved, tmp_path, monkeypatch)
     ("cells", "values"),
     [
         (["1,5", "1.234,5", "NA"], [1.5, 1234.5, None]),
+        (["1,5", "1.234"], [1.5, 1234]),
+        (["1,5", "1.234", "2.5"], [1.5, 1.234, 2.5]),
         (["1,234", "2.5"], [1234, 2.5]),
         (["0:01:30", "2:05", " 7 s"], [90, 125, 7]),
     ],

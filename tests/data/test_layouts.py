@@ -112,6 +112,12 @@ def test_na_is_a_gap_among_numbers_and_in_truth_that_nobody_gave(saved, given):
     assert regions.tasks["truth"].to_list() == ["NA", None]
 
 
+def test_truth_and_numbers_have_one_spelling_across_rows(saved, given):
+    history = pp.read(saved("task,worker,label,gold\n1,a,cat,Cat.\n1,b,cat,ｃａｔ\n2,a,2,\n2,b,2.00E+00,\n"))
+    assert history.tasks["truth"].to_list() == ["cat", None]
+    assert [row[2] for row in given(history)] == ["cat", "cat", "2", "2"]
+
+
 def test_two_stray_quotes_do_not_swallow_the_rows_between(saved):
     text = 'task\tworker\tlabel\ttext\n1\ta\tx\t"Opens\n2\ta\ty\tplain\n3\ta\tx\tcloses"\n'
     assert pp.read(saved(text)).tasks["text"].to_list() == ['"Opens', "plain", 'closes"']

@@ -43,12 +43,15 @@ def _standard(where: str, raw: bytes) -> bytes:
 
 def split_records(name: str, raw: bytes) -> list[Unparsed]:
     """The records of a JSON list, or of JSON Lines."""
+    raw = _standard(name, raw)
     records: list[Unparsed] = []
     try:
-        for value in msgspec.json.Decoder(Unparsed).decode_lines(_standard(name, raw)):
+        for value in msgspec.json.Decoder(Unparsed).decode_lines(raw):
             records += msgspec.json.decode(value, type=list[Unparsed]) if memoryview(value)[0] == ord("[") else [value]
     except msgspec.DecodeError as error:
-        raise InputError(f"{name}: the JSON is damaged or cut off: {error}.") from error
+        at = re.search(r"\(byte (\d+)\)", str(error))
+        line = raw.count(b"\n", 0, int(at[1]) if at else len(raw)) + 1
+        raise InputError(f"{name}, line {line}: the JSON is damaged or cut off: {error}.") from error
     return records
 
 

@@ -12,6 +12,8 @@ def fold(value: str) -> str:
     """`Yes`, `yes ` and `YES.` are one value, and so are `1` and `1.0`."""
     value = " ".join(unicodedata.normalize("NFC", value).translate(_TYPED).casefold().split())
     value = re.sub(r"(?<=[^\W\d]{2})\.$", "", value)
+    if re.fullmatch(r"-?\d(\.\d+)?e[+-]0\d", value):  # a spreadsheet's scientific format
+        value = repr(float(value))
     return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", value)
 
 

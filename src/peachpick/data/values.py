@@ -71,6 +71,10 @@ def with_points(cells: pl.Series) -> pl.Series:
     grouped = cells.str.contains(r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$")
     if (has_comma & ~grouped).any():
         respelled = cells.str.replace_all(".", "", literal=True).str.replace(",", ".", literal=True)
+        # 1.234 then has a thousands point, unless another cell shows that points are decimal too.
+        pointed = cells.filter(~has_comma & cells.str.contains(".", literal=True))
+        if pointed.str.contains(r"^[+-]?[1-9]\d{0,2}(\.\d{3})+$").all():
+            return respelled
     elif cells.str.contains(r"^[+-]?[\d,]*(\.\d+|,\d{3},\d{3})$").any():
         respelled = cells.str.replace_all(",", "", literal=True)
     else:

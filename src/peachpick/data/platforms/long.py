@@ -5,11 +5,13 @@ from collections.abc import Sequence
 import polars as pl
 
 from peachpick.data.catalogues import TASK_COLUMNS, clean_tasks, clean_workers
+from peachpick.data.coding import each_distinct
 from peachpick.data.columns import ROW, is_personal, key_of, listing
 from peachpick.data.draft import Draft
 from peachpick.data.grid import UNNAMED
 from peachpick.data.ids import trimmed
 from peachpick.data.kinds import join
+from peachpick.data.spellings import fold
 from peachpick.data.stacking import summarised
 from peachpick.data.values import Unreadable, as_strings, numbers, plain_column
 from peachpick.errors import InputError
@@ -87,7 +89,7 @@ def _other_columns(
 
 def _check_truth(name: str, known: pl.DataFrame, key: Sequence[str]) -> None:
     if "truth" in known.columns:
-        truths = known.select(*key, pl.col("truth").cast(pl.String).str.strip_chars().str.to_lowercase())
+        truths = known.select(*key, truth=each_distinct(as_strings(known["truth"]), fold))
         truths = truths.filter(pl.col("truth") != "").drop_nulls("task").unique()
         for task in truths.filter(pl.struct(key).is_duplicated())["task"].sort().head(1):
             raise InputError(f"{name}: the rows of task {task!r} disagree about its truth.")
