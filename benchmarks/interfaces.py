@@ -9,14 +9,12 @@ has loaded its libraries; its memory is that process's peak.
 import subprocess
 import sys
 import tempfile
-import tomllib
 from pathlib import Path
 
-import httpx
 import polars as pl
 
 import peachpick as pp
-from benchmarks.site import served, stored_campaign
+from benchmarks.site import as_owner, served, stored_campaign
 from peachpick.data.output import write_history
 from peachpick.lab.synthetic import crowd
 
@@ -112,12 +110,8 @@ def measured(arguments, folder):
 
 
 def page_times(folder):
-    with served(folder) as (port, _), httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=300) as client:
-        secrets = tomllib.loads((folder / "secrets.toml").read_text())
-        csrf = client.get("/admin/login").text.partition('"csrf" value="')[2].partition('"')[0]
-        client.post("/admin/login", data={"csrf": csrf, "secret": secrets["owner"]})
-        client.headers["Authorization"] = f"Bearer {secrets['api']}"
-        return [client.get(page, follow_redirects=True).raise_for_status().elapsed.total_seconds() for page in PAGES]
+    with served(folder) as (port, _), as_owner(folder, port) as client:
+        return [client.get(page).raise_for_status().elapsed.total_seconds() for page in PAGES]
 
 
 def show(name, cells):

@@ -13,7 +13,7 @@ import polars as pl
 from peachpick.aggregation.audit_interval import interval
 from peachpick.aggregation.result import Result
 from peachpick.data.arguments import check_number, check_seed
-from peachpick.data.columns import counted
+from peachpick.data.columns import counted, key_of
 from peachpick.data.frames import Frame, Library, Table, library_of, to_library, to_polars
 from peachpick.data.kinds import KINDS, ONE_OPTION, plain_text, split
 from peachpick.data.notebook import notebook_html
@@ -151,7 +151,7 @@ def _labelled(labels: Result | Table) -> tuple[pl.DataFrame, list[str]]:
     for column in ("task", "label"):
         if column not in table.columns:
             raise InputError(f"The labels have no column {column!r}. Give the table that aggregate wrote.")
-    key = ["task", "question"] if "question" in table.columns else ["task"]
+    key = key_of(table.columns)
     table = table.drop_nulls("label")
     if table.is_empty():
         raise InputError("There are no labels to audit.")

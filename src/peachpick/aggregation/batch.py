@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 
 from peachpick.aggregation.crowd.fit import WorkerPrior
-from peachpick.aggregation.encoding import rows_in
 from peachpick.data.arrays import Bools, Floats, Ints
 from peachpick.data.history import History
 from peachpick.data.kinds import KINDS, Kind, split
@@ -93,7 +92,7 @@ class Batch:
 def batches(history: History) -> list[Batch]:
     """Split a history by kind. Scales go with the choices, so that both tell of the same skills."""
     answers, tasks, workers = history.tables
-    task, worker = rows_in(tasks, answers, history.key), rows_in(workers, answers, ["worker"])
+    task, worker = history.rows
     kinds, label = tasks["kind"].replace("scale", "choice"), answers["label"].cast(pl.String)
     found = []
     for name in kinds.unique().sort():

@@ -5,6 +5,8 @@ import polars as pl
 
 from peachpick.aggregation.coded import UNKNOWN, Coded, compact
 from peachpick.data.arrays import Ints
+from peachpick.data.coding import distinct_of, rows_in
+from peachpick.data.history import History, Tables
 from peachpick.data.kinds import split
 from peachpick.errors import InputError
 
@@ -13,25 +15,8 @@ MOST_CELLS = 500_000_000  # tasks times options: 2 GB of probabilities
 
 def encode(answers: pl.DataFrame, tasks: pl.DataFrame, workers: pl.DataFrame) -> tuple[Coded, list[list[str]]]:
     """Code tasks and workers by their rows, and return each option set's spellings too."""
-    key = ["task", "question"] if "question" in answers.columns and "question" in tasks.columns else ["task"]
-    task, worker = rows_in(tasks, answers, key), rows_in(workers, answers, ["worker"])
+    task, worker = History(Tables(answers, tasks, workers)).rows
     return encode_labels(task, worker, answers["label"], tasks, len(workers))
-
-
-def rows_in(table: pl.DataFrame, answers: pl.DataFrame, key: list[str]) -> Ints:
-    """Each answer's row in a table of tasks or of workers."""
-    rows, wanted = table.select(key), answers.select(key)
-    if (
-        rows.dtypes == wanted.dtypes == [pl.String]
-        and not (hashed := rows.select(pl.all().hash())).is_duplicated().any()
-    ):
-        rows, wanted = hashed, wanted.select(pl.all().hash())  # integers join twice as fast as texts
-    rows = rows.with_columns(row=pl.int_range(pl.len(), dtype=pl.Int32))
-    return (
-        wanted.join(rows, on=key, how="left", nulls_equal=True, maintain_order="left")["row"]
-        .fill_null(UNKNOWN)
-        .to_numpy()
-    )
 
 
 def encode_labels(
@@ -40,8 +25,7 @@ def encode_labels(
     """Finish the coding of answers whose tasks and workers have their numbers."""
     truth = tasks["truth"].cast(pl.String)
     gold = np.flatnonzero(truth.is_not_null().to_numpy())
-    given = pl.concat([label.cast(pl.String), truth.drop_nulls()]).to_frame("label")
-    spellings = given.unique()
+    spellings, spelled = distinct_of(pl.concat([label.cast(pl.String), truth.drop_nulls()]))
     job, question, kind = (pl.col(x) if x in tasks else pl.lit(None, pl.String) for x in ("job", "question", "kind"))
     describing = tasks.select(
         "options",
@@ -54,11 +38,11 @@ def encode_labels(
     group = np.zeros(len(tasks), np.int32) if alike else rows_in(groups, describing, groups.columns)
 
     # The rest is done once for each label that occurs in a group of like tasks, not once for each answer.
-    size, keys = max(len(spellings), 1), rows_in(spellings, given, ["label"])
+    used: Ints = np.arange(len(spellings))
+    size, use = max(len(spellings), 1), spelled.to_numpy()
     if len(groups) > 1:
-        keys = group[np.r_[task, gold]].astype(np.int64) * size + keys
-    used, use = compact(keys)
-    uses = list(zip((used // size).tolist(), spellings["label"].gather(used % size), strict=True))
+        used, use = compact(group[np.r_[task, gold]].astype(np.int64) * size + use)
+    uses = list(zip((used // size).tolist(), spellings.gather(used % size), strict=True))
     set_of_group, options = _option_sets(groups, uses)
     places = [{spelling: code for code, spelling in enumerate(labels)} for labels in options]
     codes = np.array([places[set_of_group[at]].get(spelling, UNKNOWN) for at, spelling in uses], np.int32).take(use)

@@ -6,9 +6,8 @@ import numpy as np
 import polars as pl
 
 from peachpick.aggregation.batch import Batch
-from peachpick.aggregation.coded import UNKNOWN
 from peachpick.aggregation.crowd.fit import WorkerPrior
-from peachpick.aggregation.encoding import rows_in
+from peachpick.data.coding import ABSENT, rows_in
 from peachpick.data.frames import Table, to_polars
 from peachpick.data.history import History
 from peachpick.data.kinds import KINDS
@@ -32,7 +31,7 @@ def read_predictions(source: Table, history: History) -> pl.DataFrame:
     for task in table.filter(~pl.col("confidence").is_between(0, 1).fill_null(False))["task"].head(1):
         raise InputError(f"The prediction for task {task!r} has a confidence that is not a number from 0 to 1.")
     table = table.with_columns(row=rows_in(tasks.select(pl.col(key).cast(pl.String)), table, key))
-    table = table.filter(pl.col("row") != UNKNOWN)
+    table = table.filter(pl.col("row") != ABSENT)
     if table.is_empty():
         raise InputError("None of the predictions is for one of these tasks. Check their task column.")
     table = table.with_columns(kind=tasks["kind"].gather(table["row"]))

@@ -1,6 +1,5 @@
 """The tables of a result, in polars. Each is worked out when it is first asked for."""
 
-from collections.abc import Callable
 from dataclasses import fields
 from functools import cached_property
 
@@ -12,9 +11,9 @@ from peachpick.aggregation import workers as judging
 from peachpick.aggregation.agreement import disagreements, sum_up
 from peachpick.aggregation.batch import Batch, Judgement, Verdict
 from peachpick.aggregation.review import to_review
-from peachpick.data.arrays import Ints
 from peachpick.data.history import History
 from peachpick.data.kinds import ONE_OPTION
+from peachpick.data.values import as_type
 
 DIGITS = 10  # beyond these, a sum depends on the order of its terms
 
@@ -23,22 +22,8 @@ class ResultTables:
     def __init__(self, history: History, parts: list[tuple[Batch, Verdict]]) -> None:
         self._parts = parts
         self._answers, self._tasks, self._workers = history.tables
-        self._key = history.key
+        self._key, (self._task, self._worker) = history.key, history.rows
         self.labels = self._labels()
-
-    @cached_property
-    def _task(self) -> Ints:
-        return self._by_answer(lambda batch: batch.task_rows[batch.task])
-
-    @cached_property
-    def _worker(self) -> Ints:
-        return self._by_answer(lambda batch: batch.worker)
-
-    def _by_answer(self, column: Callable[[Batch], Ints]) -> Ints:
-        whole = np.zeros(len(self._answers), np.int32)
-        for batch, _ in self._parts:
-            whole[batch.answer_rows] = column(batch)[: batch.n_human]
-        return whole
 
     def _labels(self) -> pl.DataFrame:
         n = len(self._tasks)
@@ -65,13 +50,10 @@ class ResultTables:
     def _as_given(self, labels: pl.Series) -> pl.Series:
         """Labels in the type that the answers came in, unless one of them does not fit it."""
         dtype = self._answers["label"].dtype
-        if dtype == pl.Boolean:
-            typed = labels.str.to_lowercase().replace_strict({"true": True, "false": False}, default=None)
-        elif dtype.is_temporal():
-            typed = labels.str.strptime(dtype, strict=False) if dtype != pl.Duration else labels  # type: ignore[arg-type]
-        else:
-            numbers = dtype.is_numeric() and (self._tasks["kind"] == "number").any()
-            typed = labels.cast(pl.Float64 if numbers else dtype, strict=False)
+        numbers = dtype.is_numeric() and (self._tasks["kind"] == "number").any()
+        typed = as_type(
+            labels.str.to_lowercase() if dtype == pl.Boolean else labels, pl.Float64() if numbers else dtype
+        )
         return typed if typed.null_count() == labels.null_count() else labels
 
     @cached_property

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from peachpick.aggregation.batch import Batch, Judgement, Verdict
-from peachpick.aggregation.coded import UNKNOWN, Coded, Fit
+from peachpick.aggregation.coded import UNKNOWN, Coded, Fit, compact
 from peachpick.aggregation.crowd import fit as crowd
 from peachpick.aggregation.crowd.skill import usual_accuracy
 from peachpick.aggregation.encoding import encode_labels
@@ -105,9 +105,10 @@ def most_likely(posterior: Floats, coded: Coded) -> tuple[Ints, Bools]:
     top = posterior >= posterior.max(axis=1, keepdims=True) - CLOSE
     best, tie = top.argmax(axis=1), top.sum(axis=1) > 1
     if tie.any():
-        sets, place = np.unique(coded.option_set[tie], return_inverse=True)
-        counted = np.isin(coded.option_set[coded.task], sets)
-        key = np.searchsorted(sets, coded.option_set[coded.task[counted]]) * coded.width + coded.label[counted]
-        given = np.bincount(key, minlength=len(sets) * coded.width).reshape(len(sets), -1).astype(np.int32)
+        sets, place = compact(coded.option_set[tie])
+        start = np.full(len(coded.set_sizes), len(sets) * coded.width)  # sets without a tie are counted in one row
+        start[sets] = np.arange(len(sets)) * coded.width
+        key = start[coded.option_set].take(coded.task) + coded.label
+        given = np.bincount(key, minlength=(len(sets) + 1) * coded.width).reshape(-1, coded.width).astype(np.int32)
         best[tie] = (top[tie] * (given[place] + 1)).argmax(axis=1)
     return best, tie
