@@ -26,6 +26,7 @@ SAVED_AS = {
     "gaps": CLEAN.replace("\n8", "\n,,\n\n8") + "\n\n",
     "header again": CLEAN.replace("\n8", "\ntask,worker,label\n8"),
     "trailing commas": CLEAN.replace("é\n", "é,,\n"),
+    "units": CLEAN.replace("label\n", "label\n-,,(word)\n"),
     "totals": CLEAN + "Total,,3\n",
     "other names": CLEAN.replace("task,worker,label", " Item ID,Annotator,ANSWER "),
     "index": ",task,worker,label\n0,007,José,café\n1,007,NA,None\n2,8,José,thé\n",

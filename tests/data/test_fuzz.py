@@ -4,11 +4,16 @@ import csv
 import io
 import json
 import random
+from contextlib import suppress
 
+import polars as pl
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 import peachpick as pp
 from peachpick.data.files import read_table
+from peachpick.data.kinds import KINDS, join, split
 
 ROUNDS = 40
 SPAN = {"start": 0, "end": 2, "labels": ["X"], "text": "Hi"}
@@ -139,3 +144,100 @@ def test_stray_quotes_never_move_cells(saved):
             continue
         oracle = [row for row in list(csv.reader(io.StringIO(text)))[1:] if "".join(row).strip()]
         assert rows == [tuple(cell or None for cell in [*row, "", ""][:3]) for row in oracle], text
+
+
+quickly = settings(
+    derandomize=True, max_examples=60, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture]
+)
+
+
+def made_of(pieces, most=12):
+    return st.lists(st.sampled_from(pieces), max_size=most).map("".join)
+
+
+CELLS = made_of([*"0179 ,.:|>\\-+/eET²٣é", "12", "31", "2024", "none", "NA", "inf", " PST", "Z", "cat", "9" * 20], 7)
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | made_of(["NaN", "\\", '"', "[", "\ud83d", "u", "é"], 4),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from([*SPAN, "x", "y", "width", "height", "choices", "taxonomy", "rating"]), inner)
+    ),
+    max_leaves=8,
+)
+
+
+@quickly
+@given(
+    st.sampled_from(["", "task,worker,label\n", "id\tann\tbob\r\n", "task, worker, label\r", '{"task":', "sep=;\n"]),
+    made_of([*',,;\t|""\n\n\r ax01[]{}:\0é\ufeff', "1,a,x\n", "NaN"], 25),
+    st.sampled_from(["utf-8", "utf-16", "cp1252"]),
+)
+def test_any_text(saved, header, body, encoding):
+    with suppress(pp.InputError):
+        assert not pp.read(saved((header + body).encode(encoding, "replace"))).answers["label"].has_nulls()
+
+
+@quickly
+@given(
+    st.lists(st.lists(made_of([*',;\t"\n ', "a", "é"], 4).map("x{}".format), min_size=3, max_size=3), max_size=4),
+    st.sampled_from(",;|"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_what_the_csv_module_writes_reads_back(saved, rows, separator, quoting):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, quoting=quoting).writerows([["task", "worker", "label"], *rows])
+    assert read_table(saved(text.getvalue())).rows() == list(map(tuple, rows))
+
+
+@quickly
+@given(
+    st.lists(CELLS, min_size=1, max_size=4),
+    st.sampled_from(["label", "seconds", "submitted_at", "truth", "options", "task"]),
+    st.sampled_from([None, *KINDS]),
+)
+def test_any_cells(cells, column, kind):
+    frame = pl.DataFrame({"task": range(len(cells)), "worker": "ann", "label": "1", "text": "a b", column: cells})
+    with suppress(pp.InputError):
+        answers, tasks, _ = pp.read(frame, kind=kind).tables
+        for label, found in answers.join(tasks, on="task").select("label", "kind").rows():
+            KINDS[found].parse(label)
+
+
+@quickly
+@given(st.lists(JSON, min_size=1, max_size=3), st.sampled_from(["label studio", "toloka", "mturk", "zooniverse"]))
+def test_any_json_as_an_answer(saved, values, platform):
+    def record(worker, value):
+        result = [{"completed_by": worker, "result": [{"from_name": "q", "value": value}]}]
+        return {
+            "label studio": {"id": 1, "data": {"text": value}, "annotations": result},
+            "toloka": {"INPUT:t": "a", "OUTPUT:q": json.dumps(value), "ASSIGNMENT:worker_id": worker},
+            "mturk": {"HITId": 1, "WorkerId": worker, "Answer.taskAnswers": repr([value])},
+            "zooniverse": {"user_name": worker, "subject_ids": 1, "annotations": [{"task": "T0", "value": value}]},
+        }[platform]
+
+    with suppress(pp.InputError):
+        history = pp.read(saved([record(*pair) for pair in enumerate(values)], "export.json"))
+        assert set(history.answers["worker"].cast(pl.String)) <= set("012")
+
+
+@quickly
+@given(made_of([*'{}[]:,"\\/ \n', "id", "op", "ft", "tt", "mm", '"a"', "1", "//"], 20))
+def test_any_script_of_tasks(saved, body):
+    path = saved(f"var job = {{id: 1, u: {{id: 2, op: {{op1: {{a: 1}}}}, {body}}}}};", "Tasks/task_1_auto.js")
+    with suppress(pp.InputError):
+        assert pp.read(path.parents[1]).answers.is_empty()
+
+
+@quickly
+@given(made_of([*"<>=!|\\ ,3", "age", "sex", "worker", "f", "inf"], 6))
+def test_any_condition(condition):
+    workers = pl.DataFrame({"worker": ["a", "b"], "age": [3, None], "sex": ["f", "m"]})
+    history = pp.read(pl.DataFrame({"task": [1], "worker": "a", "label": "x"}), workers=workers)
+    with suppress(pp.InputError):
+        assert len(history.filter(condition).workers) in (1, 2)
+
+
+@quickly
+@given(st.lists(made_of([*"a|\\\n"], 4).filter(bool), min_size=1, max_size=3))
+def test_joined_parts_split_again(parts):
+    assert split(join(parts)) == parts

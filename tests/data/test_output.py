@@ -13,7 +13,8 @@ from polars.testing import assert_frame_equal
 import peachpick as pp
 from peachpick.data import label_studio, prolific
 from peachpick.data.files import read_table
-from peachpick.data.output import WRITERS, csv_bytes, whole_file, whole_folder, write_history, write_table
+from peachpick.data.output import WRITERS, csv_bytes, write_history, write_table
+from peachpick.data.replacing import whole_file, whole_folder
 
 HOSTILE = ["=1+1", "+cmd", "-2+3", "@SUM(A1)", "\t=1", " =1", "'=1", "{=A1}", "-5", "007", "NA", 'a,"b"\nc', "é😀"]
 

@@ -139,7 +139,7 @@ def _check_permission(path: Path, folder: Path) -> None:
 @contextmanager
 def together(*files: Path | None, folder: Path | None = None) -> Iterator[dict[Path, Path]]:
     """Yield a scratch path for each output that is wanted. All take their places if the block ends well."""
-    from peachpick.data.output import whole_file, whole_folder
+    from peachpick.data.replacing import whole_file, whole_folder
 
     with ExitStack() as stack:
         scratch = {path: stack.enter_context(whole_file(path)) for path in files if path}

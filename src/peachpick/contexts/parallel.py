@@ -21,8 +21,8 @@ from joblib.externals.loky.backend import resource_tracker as loky_resource_trac
 
 from peachpick.contexts.extras import import_extra
 from peachpick.data.cache import cache_folder
-from peachpick.data.output import whole_file
 from peachpick.data.progress import Progress
+from peachpick.data.replacing import whole_file
 from peachpick.errors import InputError
 
 Shared = TypeVar("Shared")

@@ -32,6 +32,8 @@ def filtered(history: "History", where: Where, least: Mapping[str, float | None]
             if not bound >= 0:
                 raise InputError(f"The least {what} must be 0 or more, not {bound}.")
             tests.append((f"{what} >= {bound:g}", _measured(history, what) >= bound))
+    if not tests:
+        return history
     notes, set_aside = list(history.notes), dict(history.set_aside)
     kept = pl.repeat(True, len(everyone), eager=True)
     for criterion, passes in tests:
@@ -44,7 +46,7 @@ def filtered(history: "History", where: Where, least: Mapping[str, float | None]
         removed = f"{counted(int(failed.sum()), 'worker')} and {counted(before - len(answers), 'answer')}"
         doubt = f"; for {unknown:,} of the workers it is not known" if unknown else ""
         notes.append(f"The filter {criterion} removed {removed}{doubt}.")
-    if tests and not kept.any():
+    if not kept.any():
         raise InputError(" ".join(["No worker passes the filters.", *notes[len(history.notes) :]]))
     narrowed = history.with_tables(answers=answers, workers=everyone.filter(kept))
     return replace(narrowed, notes=tuple(notes), set_aside=set_aside)
@@ -82,23 +84,16 @@ def _declared(workers: pl.DataFrame, column: str, sign: str, values: list[str]) 
 def _measured(history: "History", what: str) -> pl.Series:
     """One figure for each worker."""
     answers, _, workers = history.tables
-    column = {"profile rating": "profile_rating", "profile seconds": "profile_seconds", "task seconds": "seconds"}.get(
-        what
-    )
-    table = workers if what.startswith("profile") else answers
-    if column and (column not in table.columns or not table[column].count()):
-        raise InputError(
-            f"Cannot filter by {what}: the {'workers' if table is workers else 'answers'} have no {column}."
-        )
-    if table is workers:
-        return workers[column or ""]
-    if column:
-        figure = pl.col(column).median()
-    else:  # where no page is recorded, each task was a page
-        figure = pl.coalesce(
-            pl.col(name).cast(pl.String) for name in ("page", "task") if name in answers.columns
-        ).n_unique()
-    figures = workers.select("worker").join(
-        answers.group_by("worker").agg(figure=figure), on="worker", how="left", maintain_order="left"
-    )
-    return figures["figure"] if column else figures["figure"].fill_null(0)
+
+    def per_worker(figure: pl.Expr) -> pl.Series:
+        figures = answers.group_by("worker").agg(figure=figure)
+        return workers.select("worker").join(figures, on="worker", how="left", maintain_order="left")["figure"]
+
+    if what == "pages":  # where no page is recorded, each task was a page
+        page = pl.coalesce(pl.col(name).cast(pl.String) for name in ("page", "task") if name in answers.columns)
+        return per_worker(page.n_unique()).fill_null(0)
+    name, column = ("answers", "seconds") if what == "task seconds" else ("workers", what.replace(" ", "_"))
+    table = getattr(history.tables, name)
+    if column not in table.columns or not table[column].count():
+        raise InputError(f"Cannot filter by {what}: the {name} have no {column}.")
+    return per_worker(pl.col(column).median()) if name == "answers" else workers[column]

@@ -56,12 +56,16 @@ def _is_footer(row: Sequence[str | None]) -> bool:
     return first == "```" or (sums and bool(re.fullmatch(r"(Grand [Tt]otal|Totals?|TOTALS?|Sum|SUM):?", first)))
 
 
-def tidy(name: str, header: Sequence[str | None], body: pl.DataFrame, first_row: int) -> pl.DataFrame:
-    """Name and number a grid of text. Blank rows, blank nameless columns, repeats of the header and totals go."""
-    within(name, len(header), MOST_COLUMNS, "columns")
-    if len(body) > 1 and (body[1, 0] or "").startswith('{"ImportId"'):  # Qualtrics has three rows of headings
-        body, first_row = body.slice(2), first_row + 2
-    titles = [re.sub(f"^'({_FORMULA})", r"\1", (title or "").strip("\ufeff \t\r\n\xa0")) for title in header]
+def _rows_of_headings(body: pl.DataFrame) -> int:
+    """How many rows below the header still belong to it: Qualtrics has two, and units or a rule may take one."""
+    if len(body) > 1 and (body[1, 0] or "").startswith('{"ImportId"'):
+        return 2
+    marks = [cell.strip() for cell in body.row(0) if cell] if len(body) else []
+    return int(len(marks) > 1 and all(re.fullmatch(r":?-+:?|\([a-z%]{1,12}\)", mark) for mark in marks))
+
+
+def _named_columns(name: str, titles: Sequence[str], body: pl.DataFrame) -> dict[str, pl.Series]:
+    """Columns that are blank and nameless go, and so do exact copies."""
     columns: dict[str, pl.Series] = {}
     seen: Counter[str] = Counter()
     for place, (title, cells) in enumerate(zip(titles, body, strict=True), 1):
@@ -75,20 +79,34 @@ def tidy(name: str, header: Sequence[str | None], body: pl.DataFrame, first_row:
                 raise InputError(f"{name}: two different columns are called {title!r}. Rename one of them.")
             seen[title] += 1
             columns[f"{title} ({seen[title] + 1})"] = cells
-    if not columns:
-        raise InputError(f"{name}: the file is empty.")
-    table = pl.DataFrame(columns)
+    return columns
+
+
+def _waste(table: pl.DataFrame, titles: Sequence[str]) -> pl.Series:
+    """The rows that are blank, that repeat the header, or that close the table with its totals."""
     # Each column is checked only on the rows still in doubt, which after the first column are few.
-    blank = repeat = pl.int_range(len(table), dtype=pl.UInt32, eager=True)
-    for title, cells in columns.items():
+    blank = pl.int_range(len(table), dtype=pl.UInt32, eager=True)
+    headed = set(titles) & set(table.columns) if table.width > 1 else set()
+    repeat = blank if headed else blank.clear()
+    for cells in table:
         if len(blank):
             blank = blank.filter(cells.gather(blank).str.strip_chars().fill_null("") == "")
-        if len(repeat) and len(columns) > 1 and title in titles:
-            repeat = repeat.filter(cells.gather(repeat).str.strip_chars("\ufeff ") == title)
-    waste = pl.concat([blank, repeat]) if len(repeat) < len(table) or len(columns) > 1 else blank
+        if len(repeat) and cells.name in headed:
+            repeat = repeat.filter(cells.gather(repeat).str.strip_chars("\ufeff ") == cells.name)
     trailing = set(blank.tail(HEAD_ROWS))
     last = next((row for row in reversed(range(len(table))) if row not in trailing), 0)
-    if last and _is_footer(table.row(last)):
-        waste = pl.concat([waste, pl.Series([last], dtype=pl.UInt32)])
-    table = numbered(table, first_row)
-    return table.filter(~pl.col(ROW).is_in((waste + first_row).implode())) if len(waste) else table
+    footer = pl.Series([last] if last and _is_footer(table.row(last)) else [], dtype=pl.UInt32)
+    return pl.concat([blank, repeat, footer])
+
+
+def tidy(name: str, header: Sequence[str | None], body: pl.DataFrame, first_row: int) -> pl.DataFrame:
+    """Name and number a grid of text, without the rows and columns that hold no data."""
+    within(name, len(header), MOST_COLUMNS, "columns")
+    headings = _rows_of_headings(body)
+    titles = [re.sub(f"^'({_FORMULA})", r"\1", (title or "").strip("\ufeff \t\r\n\xa0")) for title in header]
+    table = pl.DataFrame(_named_columns(name, titles, body.slice(headings)))
+    if not table.width:
+        raise InputError(f"{name}: the file is empty.")
+    waste = _waste(table, titles) + first_row + headings
+    table = numbered(table, first_row + headings)
+    return table.filter(~pl.col(ROW).is_in(waste.implode())) if len(waste) else table

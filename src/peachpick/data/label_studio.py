@@ -10,10 +10,10 @@ from peachpick.data.catalogues import TASK_COLUMNS
 from peachpick.data.columns import key_of, usual
 from peachpick.data.frames import Frame, to_polars
 from peachpick.data.kinds import KINDS, split
-from peachpick.data.output import whole_file
 from peachpick.data.platforms.export import CONTROL_COLUMNS, RESERVED
 from peachpick.data.platforms.label_studio import OUR_ID
 from peachpick.data.records import Record
+from peachpick.data.replacing import whole_file
 
 _NOT_DATA = {"task", "question", "prompt", *TASK_COLUMNS, *CONTROL_COLUMNS} - {"text"}  # so truth is never shown
 _CONTROLS = {

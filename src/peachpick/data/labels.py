@@ -2,9 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from functools import cache, partial
-from typing import Any
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -13,9 +12,10 @@ from peachpick.data.coding import coded, rows_in
 from peachpick.data.columns import listing
 from peachpick.data.draft import Draft
 from peachpick.data.guessing import guess_kind
-from peachpick.data.kinds import KINDS, NO_PARTS, ONE_OPTION, join, split
-from peachpick.data.spellings import fold, usual_spellings
-from peachpick.data.values import MISSING, Unreadable, as_type, with_points
+from peachpick.data.kinds import NO_PARTS, ONE_OPTION, split
+from peachpick.data.spellers import speller
+from peachpick.data.spellings import fold
+from peachpick.data.values import MISSING, Unreadable, as_type
 from peachpick.errors import InputError
 
 EMPTY, OUTSIDE, MALFORMED, GAP = "empty", "outside the options", "malformed", "marked as missing"
@@ -28,53 +28,6 @@ def _gaps_among(counts: Mapping[str, int]) -> set[str]:
     gaps = {label for label in counts if label.strip().lower() in _GAPS}
     others = pl.Series([label for label in counts if label not in gaps] if gaps else [], dtype=pl.String)
     return gaps if len(others) and others.str.contains(r"^\s*(-?[\d.,]+|TRUE|FALSE)?\s*$").all() else set()
-
-
-def _region_speller(kind: str, counts: Mapping[str, int]) -> Callable[[str], str]:
-    """Spans and boxes end in their type, which is typed in as many ways as any label."""
-    parse = cache(KINDS[kind].parse)
-    types: Counter[str] = Counter()
-    for cell, count in counts.items():
-        with suppress(ValueError):
-            for region in parse(cell):
-                types[region[-1]] += count
-    usual = usual_spellings(types)
-
-    def retyped(region: Any) -> Any:
-        return type(region)(*region[:-1], usual[region[-1]])
-
-    return lambda cell: KINDS[kind].format(set(map(retyped, parse(cell))))
-
-
-def _speller(kind: str, options: Sequence[str], counts: Mapping[str, int]) -> Callable[[str], str]:
-    """A function from a cell to its spelling. It raises KeyError outside the options, ValueError if malformed."""
-    parse, spell = KINDS[kind].parse, KINDS[kind].format
-    if kind == "number":
-        cells = with_points(pl.Series(list(counts), dtype=pl.String).str.strip_chars())
-        pointed = dict(zip(counts, cells, strict=True))
-        return lambda cell: spell(parse(pointed[cell]))
-    if kind in ("spans", "boxes"):
-        return _region_speller(kind, counts)
-    if kind not in (*ONE_OPTION, "multiple"):
-        return lambda cell: spell(parse(cell))
-    if kind == "multiple" and not options:
-        parts: Counter[str] = Counter()
-        for cell, count in counts.items():
-            parts.update(dict.fromkeys(parse(cell), count))
-        counts = parts
-    exact = dict.fromkeys(options or usual_spellings(counts).values())
-    folded: dict[str, str] = {}
-
-    def option(cell: str) -> str:
-        if cell.strip() in exact:
-            return cell.strip()
-        if not folded:
-            folded.update((fold(known), known) for known in reversed(exact))
-        return folded[fold(cell)]
-
-    if kind == "multiple":
-        return lambda cell: NO_PARTS if fold(cell) == NO_PARTS else join(sorted(set(map(option, parse(cell)))))
-    return option
 
 
 def _numbered(answers: pl.DataFrame, tasks: pl.DataFrame, key: list[str]) -> tuple[pl.DataFrame, ...]:
@@ -110,68 +63,89 @@ def _respelled(table: pl.DataFrame, column: str, changes: Mapping[tuple[int, str
     return found["new"].zip_with(found["changed"].is_not_null(), cells).alias(column)
 
 
+@dataclass
+class _Changes:
+    """What settling finds. New spellings are by scheme and cell, and None where the cell is left out."""
+
+    labels: dict[tuple[int, str], str | None] = field(default_factory=dict)
+    truths: dict[tuple[int, str], str | None] = field(default_factory=dict)
+    refused: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))  # by cause
+    options: set[tuple[str, str]] = field(default_factory=set)  # as typed, and as spelled
+
+    def refuse(self, scheme: int, label: str, count: int, cause: str) -> None:
+        self.labels[scheme, label] = None
+        self.refused[cause][label] += count
+
+
 def settle_labels(draft: Draft, answers: pl.DataFrame, tasks: pl.DataFrame, key: list[str]) -> tuple[pl.DataFrame, ...]:
     """Answers and tasks with valid labels and truth. All the work is done on distinct values."""
     answers, tasks, schemes = _numbered(answers, tasks, key)
     given, truths = _tally(answers, "label", len(schemes)), _tally(tasks, "truth", len(schemes))
-    labels: dict[tuple[int, str], str | None] = {}
-    truth: dict[tuple[int, str], str | None] = {}
-    refused: defaultdict[str, set[str]] = defaultdict(set)
-    merged: set[str] = set()
-    kinds, retyped = [], False
-    for scheme, *question, declared, cell in schemes.iter_rows():
-        options, counts = split(cell) if cell else [], given[scheme]
-        for gap in _gaps_among(counts) if not options and declared != "text" else ():
-            draft.set_aside[GAP] += counts.pop(gap)
-            refused[GAP].add(gap)
-            labels[scheme, gap] = None
-        for gap in [x for x in truths[scheme] if x.strip().lower() in _GAPS] if counts or options else ():
-            if fold(gap) not in map(fold, options or counts):  # nobody could have answered so
-                truth[scheme, gap] = None
-                del truths[scheme][gap]
-        kind = declared or guess_kind(counts or truths[scheme], options, partial(_texts_of, answers, scheme))
-        kinds.append(kind if counts or declared or kind == "multiple" else "choice")
-        if not declared and kinds[-1] != "choice" and not options:
-            what = f"The answers to {question[0]!r}" if question else "The answers"
-            draft.notes.append(
-                f"{what} were taken to be of the kind {kind!r}. If they are not, give the tasks a kind column."
-            )
+    changes, kinds = _Changes(), []
+    for scheme, *question, kind, cell in schemes.iter_rows():
+        options, counts, golds = split(cell) if cell else [], given[scheme], truths[scheme]
+        _drop_gaps(changes, scheme, counts, golds, options, is_text=kind == "text")
+        if not kind:
+            kind = guess_kind(counts or golds, options, partial(_texts_of, answers, scheme))
+            kind = kind if counts or kind == "multiple" else "choice"
+            if kind != "choice" and not options:
+                what = f"The answers to {question[0]!r}" if question else "The answers"
+                draft.notes.append(
+                    f"{what} were taken to be of the kind {kind!r}. If they are not, give the tasks a kind column."
+                )
+        kinds.append(kind)
         try:
-            spell = _speller(kinds[-1], options, dict.fromkeys(truths[scheme], 0) | counts)
+            spell = speller(kind, options, dict.fromkeys(golds, 0) | counts)
         except Unreadable as error:
             raise InputError(f"{draft.name}: the answer {error}.") from error
         for label, count in counts.items():
             new, cause = _attempt(spell, label)
-            if cause:
-                draft.set_aside[cause] += count
-                refused[cause].add(label)
-            elif kind in ONE_OPTION and new != label:
-                retyped = True
-                merged.update([f"{label!r} as {new!r}"] if new != label.strip() else [])
-            if new != label:
-                labels[scheme, label] = new
-        for label in truths[scheme]:
-            truth[scheme, label], cause = _attempt(spell, label)
-            if cause not in ("", EMPTY):
-                task = tasks.filter(pl.col(_SCHEME) == scheme, pl.col("truth").cast(pl.String) == label)["task"][0]
+            if new is None:
+                changes.refuse(scheme, label, count, cause)
+            elif new != label:
+                changes.labels[scheme, label] = new
+                changes.options.update([(label, new)] if kind in ONE_OPTION else [])
+        for truth in golds:
+            new, cause = _attempt(spell, truth)
+            if new != truth:
+                changes.truths[scheme, truth] = new
+            if cause in (OUTSIDE, MALFORMED):
                 fault = f"is not among its options, {cell}" if cause == OUTSIDE else f"is not of the kind {kind!r}"
-                if not draft.platform:
-                    raise InputError(f"{draft.name}: the truth of task {task!r}, {label!r:.60}, {fault}.")
-                draft.notes.append(f"The truth of task {task!r}, {label!r:.60}, {fault}, and was left out.")
-    _report(draft, refused, merged, len(answers))
-    tasks = tasks.with_columns(
-        _respelled(tasks, "truth", {old: new for old, new in truth.items() if new != old[1]}),
-        kind=pl.Series(kinds, dtype=pl.String).gather(tasks[_SCHEME]),
-    )
-    dtype = pl.String() if retyped else _own_type(answers["label"].dtype, tasks)
-    if dtype == pl.String:
-        answers = answers.with_columns(_respelled(answers, "label", labels))
-    elif refused:
-        answers = answers.filter(_respelled(answers, "label", labels).is_not_null())
-    answers = answers.drop_nulls("label") if refused else answers
-    answers = answers.with_columns(pl.col("label").cast(dtype)).drop(_SCHEME)
-    tasks = tasks.with_columns(as_type(tasks["truth"], dtype)).drop(_SCHEME)
+                _refuse_truth(draft, tasks.filter(pl.col(_SCHEME) == scheme), truth, fault)
+    _report(draft, changes, len(answers))
+    tasks = tasks.with_columns(kind=pl.Series(kinds, dtype=pl.String).gather(tasks[_SCHEME]))
+    answers, tasks = _changed(answers, tasks, changes)
     return (_within_text(draft, answers, tasks, key) if "tags" in kinds else answers), tasks
+
+
+def _drop_gaps(
+    changes: _Changes, scheme: int, counts: dict[str, int], golds: dict[str, int], options: Sequence[str], is_text: bool
+) -> None:
+    for gap in () if options or is_text else _gaps_among(counts):
+        changes.refuse(scheme, gap, counts.pop(gap), GAP)
+    for gap in [truth for truth in golds if truth.strip().lower() in _GAPS] if counts or options else ():
+        if fold(gap) not in map(fold, options or counts):  # nobody could have answered so
+            changes.truths[scheme, gap] = None
+            del golds[gap]
+
+
+def _refuse_truth(draft: Draft, tasks: pl.DataFrame, truth: str, fault: str) -> None:
+    """The user can mend a truth that she wrote, but not one that a platform exported."""
+    task = tasks.filter(pl.col("truth").cast(pl.String) == truth)["task"][0]
+    if not draft.platform:
+        raise InputError(f"{draft.name}: the truth of task {task!r}, {truth!r:.60}, {fault}.")
+    draft.notes.append(f"The truth of task {task!r}, {truth!r:.60}, {fault}, and was left out.")
+
+
+def _changed(answers: pl.DataFrame, tasks: pl.DataFrame, changes: _Changes) -> tuple[pl.DataFrame, pl.DataFrame]:
+    tasks = tasks.with_columns(_respelled(tasks, "truth", changes.truths))
+    dtype = pl.String() if changes.options else _own_type(answers["label"].dtype, tasks)
+    if dtype == pl.String or changes.refused:
+        labels = _respelled(answers, "label", changes.labels)
+        answers = answers.with_columns(labels) if dtype == pl.String else answers
+        answers = answers.filter(labels.is_not_null()) if changes.refused else answers
+    answers = answers.with_columns(pl.col("label").cast(dtype))
+    return answers.drop(_SCHEME), tasks.with_columns(as_type(tasks["truth"], dtype)).drop(_SCHEME)
 
 
 def _attempt(spell: Callable[[str], str], cell: str) -> tuple[str | None, str]:
@@ -184,12 +158,15 @@ def _attempt(spell: Callable[[str], str], cell: str) -> tuple[str | None, str]:
         return None, MALFORMED
 
 
-def _report(draft: Draft, refused: Mapping[str, set[str]], merged: set[str], answers: int) -> None:
-    if merged:
-        draft.notes.append(f"Spellings were merged: {listing(sorted(merged), 4)}.")
-    for cause in sorted(set(refused) - {EMPTY}):
-        examples = listing(map(repr, sorted(refused[cause])), 4)
-        if draft.set_aside[cause] == answers > 0:
+def _report(draft: Draft, changes: _Changes, answers: int) -> None:
+    if merged := sorted(f"{typed!r} as {new!r}" for typed, new in changes.options if new != typed.strip()):
+        draft.notes.append(f"Spellings were merged: {listing(merged, 4)}.")
+    for cause, labels in sorted(changes.refused.items()):
+        draft.set_aside[cause] += labels.total()
+        if cause == EMPTY:
+            continue
+        examples = listing(map(repr, sorted(labels)), 4)
+        if labels.total() == answers:
             hint = " Options are joined by |." if cause == OUTSIDE else " Check the tasks' kind."
             raise InputError(f"{draft.name}: every answer is {cause}: {examples}.{hint}")
         draft.notes.append(f"Answers that are {cause}: {examples}.")

@@ -1,13 +1,10 @@
-"""Files are written whole or not at all, and no cell of them runs as a formula."""
+"""Tables and histories to files. No cell of them runs as a formula."""
 
 import io
 import os
-import shutil
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
-from uuid import uuid4
 
 import polars as pl
 
@@ -15,68 +12,11 @@ from peachpick.data.files import table_in
 from peachpick.data.frames import Frame, to_polars
 from peachpick.data.grid import guard
 from peachpick.data.history import History
+from peachpick.data.replacing import whole_file, whole_folder
 from peachpick.data.values import plain_column
 from peachpick.errors import InputError
-from peachpick.interrupts import uninterrupted
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767  # Excel's own limits
-
-
-@contextmanager
-def _writing(path: object) -> Iterator[None]:
-    if not isinstance(path, str | os.PathLike):
-        raise InputError(f"The place to write to must be a path, not {type(path).__name__}.")
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror or error}.") from error
-
-
-@contextmanager
-def whole_file(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a scratch path, which replaces `path` only if the block ends well."""
-    with _writing(path):
-        target = Path(path).resolve()
-        if target.exists() and not target.is_file():
-            raise InputError(f"{path}: cannot be written: it is {'a folder' if target.is_dir() else 'not a file'}.")
-        scratch = target.with_name(f".{uuid4().hex}{Path(path).suffix}")
-        scratch.touch()
-        try:
-            yield scratch
-            if target.exists():
-                shutil.copymode(target, scratch)
-            scratch.replace(target)
-        finally:
-            scratch.unlink(missing_ok=True)
-
-
-@contextmanager
-def whole_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a scratch folder, whose files go to `path` only if the block ends well. Other files there stay."""
-    with _writing(path):
-        target = Path(path).resolve()
-        if target.exists() and not target.is_dir():
-            raise InputError(f"{path}: cannot be written: it is a file, not a folder.")
-        home = next(folder for folder in (target, *target.parents) if folder.exists())
-        scratch = home / f".{uuid4().hex}"
-        scratch.mkdir()
-        try:
-            yield scratch
-            with uninterrupted():
-                _move(scratch, target)
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
-
-
-def _move(scratch: Path, target: Path) -> None:
-    if not target.exists():
-        target.parent.mkdir(parents=True, exist_ok=True)
-        scratch.rename(target)
-        return
-    for file in sorted(file for file in scratch.rglob("*") if file.is_file()):
-        destination = target / file.relative_to(scratch)
-        destination.parent.mkdir(parents=True, exist_ok=True)
-        file.replace(destination)
 
 
 def _flat(table: pl.DataFrame) -> pl.DataFrame:

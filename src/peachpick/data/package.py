@@ -14,7 +14,8 @@ import polars as pl
 from peachpick.data.columns import listing, squeeze
 from peachpick.data.frames import Frame, to_polars
 from peachpick.data.history import History
-from peachpick.data.output import guarded_names, whole_folder, write_table
+from peachpick.data.output import guarded_names, write_table
+from peachpick.data.replacing import whole_folder
 from peachpick.errors import InputError
 
 _MEANINGS = {

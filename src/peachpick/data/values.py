@@ -4,7 +4,9 @@ from datetime import timedelta
 
 import polars as pl
 
+from peachpick.data.coding import each_distinct
 from peachpick.data.kinds import join
+from peachpick.data.spellings import fold
 
 TIME = pl.Datetime("us")
 # These stand for an empty cell only where a number or a time is due.
@@ -51,6 +53,11 @@ def as_type(texts: pl.Series, dtype: pl.DataType) -> pl.Series:
         return iso.str.to_datetime(time_zone=getattr(dtype, "time_zone", None), strict=False).cast(dtype)
     except pl.exceptions.ComputeError:
         return pl.Series(texts.name, dtype=dtype).extend_constant(None, len(texts))
+
+
+def keywords(cells: pl.Series) -> pl.Series:
+    """Words such as a status, to be compared whatever their case and spacing."""
+    return each_distinct(as_strings(cells), fold).alias(cells.name)
 
 
 def is_true(cells: pl.Expr) -> pl.Expr:

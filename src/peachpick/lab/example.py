@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 
 from peachpick.data.history import History
-from peachpick.data.output import whole_folder, write_history, write_table
+from peachpick.data.output import write_history, write_table
 from peachpick.data.reading import read
+from peachpick.data.replacing import whole_folder
 from peachpick.errors import InputError
 from peachpick.lab.synthetic import NOTE, crowd
 

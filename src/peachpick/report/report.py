@@ -10,8 +10,8 @@ from peachpick.aggregation.aggregate import aggregate
 from peachpick.aggregation.invitations import invitations
 from peachpick.data.columns import counted
 from peachpick.data.history import History
-from peachpick.data.output import whole_file
 from peachpick.data.reading import Source, read
+from peachpick.data.replacing import whole_file
 from peachpick.errors import InputError
 from peachpick.lab.quick_replay import quick_replay
 from peachpick.report import decisions

@@ -7,7 +7,7 @@ import altair as alt
 import vl_convert
 
 from peachpick.data.cache import cache_folder
-from peachpick.data.output import whole_file
+from peachpick.data.replacing import whole_file
 from peachpick.errors import InputError
 
 

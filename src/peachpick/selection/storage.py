@@ -17,7 +17,7 @@ import numpy as np
 import polars as pl
 
 from peachpick.contexts.contexts import Contexts
-from peachpick.data.output import whole_file
+from peachpick.data.replacing import whole_file
 from peachpick.errors import InputError
 from peachpick.selection.approval import Rates
 from peachpick.selection.atlas import Atlas

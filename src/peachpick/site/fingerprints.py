@@ -7,7 +7,7 @@ from pathlib import Path
 from sqlalchemy import Connection, select
 
 from peachpick.data.kinds import split
-from peachpick.data.output import whole_file
+from peachpick.data.replacing import whole_file
 from peachpick.errors import InputError
 from peachpick.site.media import MEDIA_FOLDER, find_media
 from peachpick.site.store import schema

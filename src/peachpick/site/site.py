@@ -8,7 +8,7 @@ from sqlalchemy import URL, Connection, inspect, select
 from sqlalchemy.exc import DBAPIError
 
 from peachpick.data.campaign_folder import SETTINGS_FILE, SQLITE_FILE, URL_FILE, database_url, open_engine
-from peachpick.data.output import whole_file
+from peachpick.data.replacing import whole_file
 from peachpick.errors import InputError
 from peachpick.site.credentials import Credentials, load_credentials
 from peachpick.site.desk import Desk, load_model

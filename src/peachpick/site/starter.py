@@ -12,8 +12,9 @@ from jinja2 import Environment, PackageLoader
 from peachpick.data.campaign_folder import SETTINGS_FILE
 from peachpick.data.history import NOT_PROFILE
 from peachpick.data.kinds import ONE_OPTION, join, split
-from peachpick.data.output import whole_folder, write_table
+from peachpick.data.output import write_table
 from peachpick.data.reading import read
+from peachpick.data.replacing import whole_folder
 from peachpick.errors import InputError
 from peachpick.site.media import MEDIA_FOLDER
 from peachpick.site.settings import Codes, Job, Settings

@@ -18,7 +18,7 @@ from peachpick.data.platforms.inputs import media_of, named_by_content, text_of
 from peachpick.data.platforms.shapes import Unsupported, spelled
 from peachpick.data.records import parse_cell
 from peachpick.data.stacking import summarised
-from peachpick.data.values import TIME, Unreadable, plain_column, times
+from peachpick.data.values import TIME, Unreadable, keywords, plain_column, times
 from peachpick.errors import InputError
 
 CONTROL_COLUMNS = ("from_name", "to_name", "control")  # where Label Studio wants a question's label
@@ -268,6 +268,7 @@ class Export:
         truths = pl.DataFrame({"task": task, "truth": question.truth}).drop_nulls()
         blanks = [""] if (question.labels == "NA").any() else ["", "NA"]  # R writes NA in empty cells
         truths = truths.with_columns(pl.col("truth").str.strip_chars()).filter(~pl.col("truth").is_in(blanks)).unique()
+        truths = truths.group_by("task", keywords(truths["truth"]).alias("meant")).min().drop("meant")
         if len(torn := truths.filter(pl.col("task").is_duplicated())["task"].unique().sort()):
             self.draft.notes.append(
                 f"{self.name}: gold differs from row to row, and was left out, for: {listing(torn)}."

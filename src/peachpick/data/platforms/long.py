@@ -5,15 +5,13 @@ from collections.abc import Sequence
 import polars as pl
 
 from peachpick.data.catalogues import TASK_COLUMNS, clean_tasks, clean_workers
-from peachpick.data.coding import each_distinct
 from peachpick.data.columns import ROW, is_personal, key_of, listing
 from peachpick.data.draft import Draft
 from peachpick.data.grid import UNNAMED
 from peachpick.data.ids import trimmed
 from peachpick.data.kinds import join
-from peachpick.data.spellings import fold
 from peachpick.data.stacking import summarised
-from peachpick.data.values import Unreadable, as_strings, numbers, plain_column
+from peachpick.data.values import Unreadable, as_strings, keywords, numbers, plain_column
 from peachpick.errors import InputError
 
 OF_TASK = (*TASK_COLUMNS, "image", "audio")
@@ -59,7 +57,7 @@ def read_long(name: str, table: pl.DataFrame, roles: dict[str, str], labels: lis
         draft.workers = clean_workers(name, summarised(profiles, ["worker"]))
     draft.answers = rows.drop(described)
     for status in _NOT_ANSWERS if "status" in roles else ():
-        marked = pl.lit(as_strings(draft.answers["status"])).str.strip_chars().str.to_lowercase()
+        marked = pl.lit(keywords(draft.answers["status"]))
         draft.answers = draft.drop(draft.answers, marked == status, status)
     return draft
 
@@ -89,7 +87,7 @@ def _other_columns(
 
 def _check_truth(name: str, known: pl.DataFrame, key: Sequence[str]) -> None:
     if "truth" in known.columns:
-        truths = known.select(*key, truth=each_distinct(as_strings(known["truth"]), fold))
+        truths = known.select(*key, truth=keywords(known["truth"]))
         truths = truths.filter(pl.col("truth") != "").drop_nulls("task").unique()
         for task in truths.filter(pl.struct(key).is_duplicated())["task"].sort().head(1):
             raise InputError(f"{name}: the rows of task {task!r} disagree about its truth.")

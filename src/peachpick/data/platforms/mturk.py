@@ -11,7 +11,7 @@ from peachpick.data.columns import named, squeeze
 from peachpick.data.draft import Chosen, Draft
 from peachpick.data.platforms.export import Export
 from peachpick.data.records import text_table
-from peachpick.data.values import is_true
+from peachpick.data.values import is_true, keywords
 
 _CROWD_ENDING = r"\.(labels?|boundingBoxes|entities|on)$"  # what Crowd HTML Elements add to a field's name
 _NO_QUESTION = re.compile(r"inputimageproperties|^submit(button)?$")
@@ -36,7 +36,7 @@ def read(name: str, table: pl.DataFrame, chosen: Chosen) -> Draft:
         # A HIT that holds several items numbers both their inputs and their questions.
         if number := re.search(r"\d+$", title):
             question.inputs = [column for column in export.inputs if re.search(rf"\D{number[0]}$", column)]
-    status = export.text("AssignmentStatus").str.to_lowercase()
+    status = keywords(export.text("AssignmentStatus"))
     return export.finish(
         export.find("HITId"),
         export.find("WorkerId"),

@@ -10,7 +10,7 @@ from peachpick.data.draft import Chosen, Draft
 from peachpick.data.grid import UNNAMED
 from peachpick.data.ids import in_order
 from peachpick.data.platforms.export import Export
-from peachpick.data.values import Unreadable, numbers
+from peachpick.data.values import Unreadable, keywords, numbers
 
 # Today's names and those of older exports.
 _SUBMISSION = (
@@ -41,7 +41,7 @@ def read(name: str, table: pl.DataFrame, chosen: Chosen) -> Draft:
         ROW,
         export.text("Participant id").str.strip_chars().alias("worker"),
         *(export.text(column).replace("N/A", None) for column in declared),
-        status=export.text("Status").str.to_lowercase(),
+        status=keywords(export.text("Status")),
         seconds=seconds,
     )
     # Someone who took part twice is described by her latest submission.

@@ -7,6 +7,7 @@ import polars as pl
 
 from peachpick.data.draft import Chosen, Draft
 from peachpick.data.platforms.export import Export, seconds_each
+from peachpick.data.values import keywords
 
 
 def recognises(columns: Sequence[str]) -> bool:
@@ -22,7 +23,7 @@ def read(name: str, table: pl.DataFrame, chosen: Chosen) -> Draft:
     gold = export.prefixed("GOLDEN")
     for question, cells in export.prefixed("OUTPUT").items():
         export.ask(question, cells, gold.get(question))
-    status = export.text("ASSIGNMENT:status").str.strip_chars().str.to_lowercase()
+    status = keywords(export.text("ASSIGNMENT:status"))
     started, submitted = (export.time(export.text(f"ASSIGNMENT:{moment}")) for moment in ("started", "submitted"))
     page = export.find("ASSIGNMENT:assignment_id")
     sitting = pl.DataFrame({"worker": export.text("ASSIGNMENT:worker_id"), "started": started}).hash_rows()

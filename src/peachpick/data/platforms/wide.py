@@ -12,7 +12,7 @@ from peachpick.data.grid import UNNAMED
 from peachpick.data.platforms.long import OF_TASK
 from peachpick.data.platforms.slots import numbered_workers
 from peachpick.data.stacking import stacked
-from peachpick.data.values import as_strings, plain_column
+from peachpick.data.values import as_strings, keywords, plain_column
 from peachpick.errors import InputError
 
 _CONCLUSIONS = re.compile(
@@ -76,7 +76,7 @@ def check_are_workers(name: str, table: pl.DataFrame, voters: list[str]) -> None
     if all(_WORKER_NAME.fullmatch(voter) for voter in voters):
         return
     _refuse_tallies(name, table, voters)
-    if _may_be_topics(table.select(as_strings(table[x]).str.strip_chars().str.to_lowercase() for x in voters)):
+    if _may_be_topics(table.select(keywords(table[x]) for x in voters)):
         raise InputError(
             f"{name}: {listing(voters)} hold only ticks, so each may be a worker or a topic. If they are workers, name "
             f"them: --worker {','.join(voters[:3])}{',...' * (len(voters) > 3)} (worker=[...] in Python). If they are "
@@ -86,7 +86,7 @@ def check_are_workers(name: str, table: pl.DataFrame, voters: list[str]) -> None
 
 def _may_be_topics(cells: pl.DataFrame) -> bool:
     """Topics are ticked or not in every row. Where a gap stands beside both marks, a worker was not given the task."""
-    marks = {mark.removesuffix(".0") if mark else "" for column in cells for mark in column.unique().head(9)}
+    marks = {mark or "" for column in cells for mark in column.unique().head(9)}
     if marks == {"yes", "no"}:
         # These are also the commonest answers. Workers agree on them, and so their sum varies more than chance would.
         ticks = cells.select(pl.all() == "yes").to_numpy()

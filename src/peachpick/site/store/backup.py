@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from peachpick.data.campaign_folder import database_url
-from peachpick.data.output import whole_file
+from peachpick.data.replacing import whole_file
 from peachpick.errors import InputError
 
 
