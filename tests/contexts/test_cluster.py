@@ -42,6 +42,13 @@ def test_round_clusters_of_own_vectors_are_not_sliced():
     assert found.ranking["clusters"].to_list() == [3] * 5
 
 
+@pytest.mark.parametrize("centres", [[(0, 0), (9, 0)], [(0, 0), (9, 0), (18, 0), (32, 0), (32, 9)]])
+def test_the_default_counts_round_clusters_at_any_spacing(centres):
+    points, blobs = make_blobs(300, centers=centres, random_state=1)
+    found = pp.cluster(pl.DataFrame({"task": range(300)}), vectors=points, distance="euclidean")
+    assert adjusted_rand_score(blobs, found.tasks["cluster"]) == 1
+
+
 def test_two_jobs_stay_whole_though_each_has_kinds_of_task():
     rng = np.random.default_rng(0)
     templates = ["Read this tweet and rate its mood", "Look at the photo below to name an animal"]

@@ -51,10 +51,10 @@ def spectral(points: Vectors, rows: Ints, clusters: int | None, distance: str) -
 
 
 def _similarity(distances: Floats, distance: str) -> Floats:
-    """1 for identical tasks; 0 for the two that are furthest apart, and under cosine for any at a right angle."""
+    """1 for identical tasks. 0 from a right angle or the widest that there is, or from the usual Euclidean distance."""
     if distance == "cosine":
         return (1 - distances / min(distances.max(), 1)).clip(0)
-    return 1 - (distances / distances.max()) ** 2
+    return (1 - distances**2 / (distances**2).mean()).clip(0)
 
 
 def _links(similarity: Floats) -> Floats:
