@@ -124,6 +124,13 @@ def test_workers_are_classed_by_the_papers_rule():
     assert table["share"].to_list() == pytest.approx((table["published_workers"] / 810).to_list(), abs=0.12)
 
 
+def test_without_times_the_classes_have_no_minutes():
+    history = crowd(30, 40)
+    outcome = rerun("worker-classes", history.with_tables(answers=history.answers.drop("seconds")))
+    table = outcome.tables["classes"]
+    assert (table["workers"].sum(), table["minutes"].count(), len(outcome.claims)) == (40, 0, 4)
+
+
 @pytest.fixture(scope="module")
 def tagging():
     return tagging_crowd(workers=120)

@@ -158,7 +158,7 @@ def test_the_charts_script_is_bundled_once_and_needs_no_cache(monkeypatch, tmp_p
     assert (fresh(), len(bundled)) == ("'<\\/script>é'\r\n", 2)
 
 
-def test_contexts_are_the_jobs_and_failing_those_the_texts_topics(people):
+def test_contexts_are_the_jobs_or_the_texts_topics(people):
     def contexts(history):
         result = pp.aggregate(history)
         return worker_charts(result, invitations(result), seed=0).blocks[-1].rows

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from peachpick.aggregation.aggregate import aggregate
+from peachpick.data.reading import read
 from peachpick.lab.example import Example
 from peachpick.selection.learn import learn
 from peachpick.selection.model import Model
@@ -23,9 +24,11 @@ class Demo:
 
 
 def demo(made: Example, seed: int = 0) -> Demo:
+    on_offer = read(made.new_answers)
+
     def labels_by(workers: pl.Series) -> pl.DataFrame:
-        bought = made.new_answers.filter(pl.col("worker").is_in(workers.implode()))
-        return aggregate(bought, seed=seed).tables.labels
+        bought = on_offer.tables.answers.filter(pl.col("worker").is_in(workers.implode()))
+        return aggregate(on_offer.with_tables(answers=bought, workers=workers.to_frame()), seed=seed).tables.labels
 
     def accuracy(labels: pl.DataFrame) -> float:
         return float(labels.join(made.new_truth, on="task").select((pl.col("label") == pl.col("truth")).mean()).item())

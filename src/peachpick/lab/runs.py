@@ -6,6 +6,8 @@ from typing import Any
 import polars as pl
 from scipy.special import stdtrit
 
+from peachpick.data.arrays import Floats, Ints
+
 MOST_RUNS = 10_000  # of a plan or an experiment
 Row = dict[str, Any]
 
@@ -14,9 +16,9 @@ def stacked(batches: Iterable[list[Row]]) -> pl.DataFrame:
     return pl.DataFrame([row for batch in batches for row in batch], infer_schema_length=None)
 
 
-def spreads_of_95(runs: int) -> float:
+def spreads_of_95(runs: int | Ints) -> Floats:
     """How many standard errors make half of a 95% interval, by Student's t. NaN for a single run."""
-    return float(stdtrit(runs - 1, 0.975))
+    return stdtrit(runs - 1.0, 0.975)
 
 
 def summarise(rows: pl.DataFrame, by: Sequence[str], measure: str = "accuracy") -> pl.DataFrame:
@@ -28,6 +30,6 @@ def summarise(rows: pl.DataFrame, by: Sequence[str], measure: str = "accuracy") 
         error=pl.col(measure).std() / pl.col(measure).count().sqrt(),
         runs=pl.col(measure).count(),
     )
-    margin = pl.col("error") * pl.Series([spreads_of_95(runs) for runs in means["runs"]], dtype=pl.Float64)
+    margin = pl.col("error") * spreads_of_95(means["runs"].to_numpy())
     bounded = means.with_columns(low=(pl.col(measure) - margin).clip(0, 1), high=(pl.col(measure) + margin).clip(0, 1))
     return bounded.select(*by, measure, "low", "high", pl.exclude(*by, measure, "low", "high", "error")).fill_nan(None)

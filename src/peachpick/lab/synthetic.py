@@ -9,8 +9,8 @@ from string import ascii_uppercase
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from peachpick.data.arrays import Floats, Ints
 from peachpick.data.history import History, Tables
 from peachpick.data.kinds import join
 from peachpick.errors import InputError
@@ -27,20 +27,7 @@ _VOCABULARY = {
     "music": "chord violin tempo chorus sonata drummer octave melody opera trumpet ballad rhythm",
     "cooking": "simmer dough skillet pepper broth pastry garlic roast batter vinegar noodle oven",
 }
-_COMMON = [
-    "which",
-    "best",
-    "describes",
-    "following",
-    "statement",
-    "about",
-    "usual",
-    "known",
-    "first",
-    "main",
-    "kind",
-    "part",
-]
+_COMMON = "which best describes following statement about usual known first main kind part"
 _EDUCATION = ["school", "bachelor", "master", "doctorate"]
 _COUNTRIES = ["Brazil", "France", "India", "Kenya", "Poland"]
 MOST_ANSWERS = 20_000_000
@@ -143,15 +130,15 @@ def _topic_names(topics: int) -> list[str]:
     return [*_VOCABULARY, *(f"topic{number + 1}" for number in range(len(_VOCABULARY), topics))][:topics]
 
 
-def _texts(rng: np.random.Generator, names: list[str], topic: NDArray[np.integer]) -> list[str]:
+def _texts(rng: np.random.Generator, names: list[str], topic: Ints) -> list[str]:
     """Four words that any topic uses, then five of the task's own."""
     own = np.array([_VOCABULARY[n].split() if n in _VOCABULARY else [n + x for x in "abcdefghijkl"] for n in names])
-    shared = rng.choice(_COMMON, (len(topic), 4))
+    shared = rng.choice(_COMMON.split(), (len(topic), 4))
     words = np.hstack([shared, own[topic[:, None], rng.integers(own.shape[1], size=(len(topic), 5))]])
     return [" ".join(row).capitalize() + "?" for row in words.tolist()]
 
 
-def _profiles(rng: np.random.Generator, interests: list[str]) -> tuple[pl.DataFrame, NDArray[np.floating]]:
+def _profiles(rng: np.random.Generator, interests: list[str]) -> tuple[pl.DataFrame, Floats]:
     """Declared profiles, and the advantage that each gives, with a spread of about 1. Country and gender give none."""
     count = len(interests)
     education, age = rng.integers(len(_EDUCATION), size=count), rng.integers(18, 66, count)
@@ -168,7 +155,7 @@ def _profiles(rng: np.random.Generator, interests: list[str]) -> tuple[pl.DataFr
     return profiles, 0.8 * (education - 1.5) / 1.118 + 0.6 * (age - 41.5) / 13.85
 
 
-def _assign(rng: np.random.Generator, tasks: int, workers: int, each: int) -> tuple[NDArray[np.integer], ...]:
+def _assign(rng: np.random.Generator, tasks: int, workers: int, each: int) -> tuple[Ints, ...]:
     """Each answer's task and worker, and its place in her work. The rows are in an order of arrival."""
     if each == workers:
         worker = np.tile(np.arange(workers), tasks)

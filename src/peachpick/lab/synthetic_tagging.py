@@ -8,14 +8,14 @@ answers score 0.8, which the costs in section 7 imply.
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from peachpick.campaign.policies.entry import TEST_JOB
+from peachpick.data.arrays import Floats, Ints
 from peachpick.data.history import Tables
 from peachpick.data.kinds import join
 from peachpick.errors import InputError
 from peachpick.lab.synthetic import NOTE, SyntheticHistory, numbered
 
-SKILL_TEST = "skill test"  # the job of the one task that workers know to be a test
 CLASSES = ("expert", "regular", "spammer")
 # Table 1. Rows: the class by skill test. Columns: the class by observed work.
 PUBLISHED_WORKERS = np.array([[39, 27, 6], [157, 328, 135], [7, 49, 62]])
@@ -34,7 +34,7 @@ _FALSE_MARKS = np.array([0.1, 0.6, 1.5])
 _ELUSIVE = 0.2  # the share of misspellings that nearly everybody reads past
 
 
-def skill_class(score: NDArray[np.floating]) -> NDArray[np.integer]:
+def skill_class(score: Floats) -> Ints:
     """The paper's bands of skill-test F1, as places in CLASSES."""
     return np.where(score > 0.8, 0, np.where(score >= 0.3, 1, 2))
 
@@ -76,7 +76,7 @@ def tagging_crowd(tasks: int = 10, workers: int = 810, *, seed: int = 0) -> Synt
     task_table = pl.DataFrame(
         {
             "task": task_ids,
-            "job": [SKILL_TEST] + ["spelling"] * tasks,
+            "job": [TEST_JOB] + ["spelling"] * tasks,
             "text": [" ".join(numbered("word", size)) for size in [_TEST_WORDS] + [_WORDS] * tasks],
             "options": pl.Series([None] * (tasks + 1), dtype=pl.String),
             "truth": truths,
@@ -88,7 +88,7 @@ def tagging_crowd(tasks: int = 10, workers: int = 810, *, seed: int = 0) -> Synt
     return SyntheticHistory(Tables(answers, task_table, hidden.select("worker")), notes=(NOTE,), hidden=hidden)
 
 
-def _skill_test(rng: np.random.Generator, tested: NDArray[np.integer]) -> tuple[str, list[str]]:
+def _skill_test(rng: np.random.Generator, tested: Ints) -> tuple[str, list[str]]:
     """The test's truth, and an answer from each worker whose F1 lies in her class's band."""
     hits, slips = (grid.ravel() for grid in np.mgrid[: _TEST_MISSPELLED + 1, :3])
     score = 2 * hits / (_TEST_MISSPELLED + hits + slips)
@@ -102,9 +102,7 @@ def _skill_test(rng: np.random.Generator, tested: NDArray[np.integer]) -> tuple[
     ]
 
 
-def _proofread(
-    rng: np.random.Generator, spotting: NDArray[np.floating], parts: NDArray[np.integer], slips: NDArray[np.floating]
-) -> tuple[str, list[str]]:
+def _proofread(rng: np.random.Generator, spotting: Floats, parts: Ints, slips: Floats) -> tuple[str, list[str]]:
     """One pair of texts: its truth, and what each worker marks in the parts that she reads."""
     misspelled = np.sort(rng.choice(_WORDS, _MISSPELLED, replace=False))
     lure = rng.dirichlet(np.full(_WORDS, 0.05))  # a few sound words look wrong to many

@@ -111,14 +111,12 @@ def _fatigue(result: Result) -> list[Chart]:
 
 
 def _skills(result: Result, workers: pl.DataFrame, seed: int) -> list[Block]:
-    history, tasks = result.history, result.history.tables.tasks
-    if tasks["job"].n_unique() > 1:  # the requester's own jobs are the groups that she can act on
-        history = history.with_tables(tasks=tasks.with_columns(text=pl.lit(None, pl.String)))
-    elif tasks["text"].drop_nulls().n_unique() < 2:
+    tasks = result.history.tables.tasks
+    if max(tasks[name].drop_nulls().n_unique() for name in ("job", "text")) < 2:
         return []
     shown, omitted = _busiest(workers.filter(pl.col("answers") >= LEAST_JUDGED), _MOST_IN_GRID)
     sampled = len(tasks) > _MOST_TASKS
-    model = learn(_tasks_of(shown, history, seed) if sampled else history, folds=0, seed=seed)
+    model = learn(_tasks_of(shown, result.history, seed) if sampled else result, folds=0, seed=seed)
     contexts = model.tables.contexts.sort("answers", "context", descending=[True, False])
     if len(contexts) < 2:
         return []

@@ -41,6 +41,7 @@ def command(
     }
 
     from peachpick.cli.terminal import say, show_json
+    from peachpick.data.columns import counted
     from peachpick.data.output import write_history
     from peachpick.lab.synthetic import NOTE, crowd
     from peachpick.lab.synthetic_tagging import tagging_crowd
@@ -61,4 +62,4 @@ def command(
     if as_json:
         show_json(synthetic=True, **counts, out=out)
     else:
-        say(f"Wrote {out}: " + ", ".join(f"{count:,} {name}" for name, count in counts.items()) + f". {NOTE}")
+        say(f"Wrote {out}: " + ", ".join(counted(count, name[:-1]) for name, count in counts.items()) + f". {NOTE}")

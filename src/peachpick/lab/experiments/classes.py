@@ -13,9 +13,16 @@ HITS, STAND_IN_TEST = 10, 10
 
 
 def worker_classes(trial: Trial) -> Outcome:
-    """An expert is in the best quarter on more than 7 of 10 tasks, a spammer on none, and the others are regular."""
     recording = record(trial.history or tagging_crowd(seed=trial.seed), "truth", seed=trial.seed)
     work, notes = _scored_work(recording)
+    workers, timed = _classed(work), "seconds" in recording.answers.columns
+    bands = workers.group_by(skill=pl.col("skill").round(1)).agg(accuracy=pl.col("score").mean()).sort("skill")
+    plots = [Plot("Workers' accuracy by their skill-test score", bands, "skill")]
+    return Outcome({"classes": _table(workers)}, plots, _claims(workers, timed), notes)
+
+
+def _classed(work: pl.DataFrame) -> pl.DataFrame:
+    """An expert is in the best quarter on more than 7 of 10 tasks, a spammer on none, and the others are regular."""
     top = pl.col("score") >= pl.col("score").quantile(0.75, "linear").over("hit")
     seconds = pl.col("seconds")
     hits = (
@@ -23,20 +30,25 @@ def worker_classes(trial: Trial) -> Outcome:
         .group_by("worker", "hit")
         .agg(pl.col("score").mean(), seconds.sum(), timed=seconds.count())
     )
+    spent = pl.when(pl.sum("timed") > 0).then(seconds.sum())
     workers = (
         hits.with_columns(top=top)
         .group_by("worker")
-        .agg(pl.col("top", "score").mean(), minutes=seconds.sum() / 60, pace=seconds.sum() / pl.sum("timed"))
+        .agg(pl.col("top", "score").mean(), minutes=spent / 60, pace=spent / pl.sum("timed"))
     )
     skills = work.filter("test").group_by("worker").agg(skill=pl.col("score").mean().round(9))
     workers = workers.join(skills, on="worker").sort("worker")
     if len(workers) < 10:
         raise InputError(f"This experiment needs 10 workers who did a test and {HITS} tasks with a truth after it.")
     names, share = np.array(CLASSES), workers["top"].to_numpy()
-    workers = workers.with_columns(
+    return workers.with_columns(
         by_test=names[skill_class(workers["skill"].to_numpy())],
         observed=names[np.where(share > 0.7 + 1e-9, 0, np.where(share > 0, 1, 2))],
     )
+
+
+def _table(workers: pl.DataFrame) -> pl.DataFrame:
+    names = np.array(CLASSES)
     published = pl.DataFrame(
         {
             "by_test": names.repeat(len(names)),
@@ -45,22 +57,10 @@ def worker_classes(trial: Trial) -> Outcome:
             "published_minutes": PUBLISHED_MINUTES.ravel(),
         }
     )
-    counted = workers.group_by("by_test", "observed").agg(pl.len().alias("workers"), pl.col("minutes").mean())
-    table = published.join(counted, on=["by_test", "observed"], how="left", maintain_order="left").with_columns(
-        pl.col("workers").fill_null(0)
-    )
-    minutes = pl.col("minutes") if "seconds" in recording.answers.columns else pl.lit(None, pl.Float64)
-    table = table.select(
-        "by_test",
-        "observed",
-        "workers",
-        (pl.col("workers") / len(workers)).alias("share"),
-        minutes.alias("minutes"),
-        "^published.*$",
-    )
-    bands = workers.group_by(skill=pl.col("skill").round(1)).agg(accuracy=pl.col("score").mean()).sort("skill")
-    plots = [Plot("Workers' accuracy by their skill-test score", bands, "skill")]
-    return Outcome({"classes": table}, plots, _claims(workers, "seconds" in recording.answers.columns), notes)
+    key = ["by_test", "observed"]
+    found = workers.group_by(key).agg(workers=pl.len(), share=pl.len() / len(workers), minutes=pl.mean("minutes"))
+    table = published.join(found, on=key, how="left", maintain_order="left")
+    return table.select(*key, pl.col("workers", "share").fill_null(0), "minutes", "^published.*$")
 
 
 def _scored_work(recording: Recording) -> tuple[pl.DataFrame, list[str]]:
@@ -69,7 +69,7 @@ def _scored_work(recording: Recording) -> tuple[pl.DataFrame, list[str]]:
         recording.tasks, on=recording.key, nulls_equal=True, maintain_order="left"
     ).drop_nulls("reference")
     scores = scores_of(rows, "reference")
-    seconds = pl.col("seconds") if "seconds" in rows.columns else pl.lit(0.0).alias("seconds")
+    seconds = pl.col("seconds") if "seconds" in rows.columns else pl.lit(None, pl.Float64).alias("seconds")
     rows, notes = rows.select("worker", "task", seconds, test=IS_TEST, score=pl.Series(scores)), []
     place = pl.int_range(pl.len()).over("worker", "test")
     if not rows["test"].any():

@@ -1,10 +1,10 @@
 """The experiments by name."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
+from peachpick.data.progress import Progress
 from peachpick.errors import InputError, choose
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def experiment(
     seed: int = 0,
     processes: int | None = None,
     scheduler: str | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> "Outcome":
     """Rerun a published experiment on a history, or on a synthetic crowd built to the work's description."""
     module = choose("experiment", name, EXPERIMENTS).module

@@ -53,6 +53,7 @@ class Outcome:
 
     @property
     def verdicts(self) -> pl.DataFrame:
+        """A claim whose measure came to NaN, as a mean over no rows does, is neither upheld nor refuted."""
         rows = [
             (claim.published, "This history has no such case.", "untested")
             if re.search(r"\bnan\b", claim.measured)

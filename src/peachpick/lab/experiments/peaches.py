@@ -26,6 +26,16 @@ SETTINGS = (
     "monitoring:threshold=0.8:estimate_threshold=0.7",
 )
 ENTRY_CHOICES = 5  # one choice is right or wrong, which is too coarse for a threshold
+# The policy, its rival, how many times cheaper it must be, and whose best accuracy they are compared at.
+_CHEAPER = {
+    "The first task gets redundancy's best accuracy for less (24 against 80).": ("first-task", "fixed", 1, "fixed"),
+    "A skill test gets it for less too (56 against 80).": ("skill-test", "fixed", 1, "fixed"),
+    "The first task is cheaper than a skill test (24 against 56).": ("first-task", "skill-test", 1, "fixed"),
+    "Monitoring gets it for a quarter of the cost (20 against 80).": ("monitoring", "fixed", 3.5, "fixed"),
+    "At high accuracy, monitoring nearly halves the first task's cost (61 against 105).": (
+        "monitoring", "first-task", 1.5, "first-task",
+    ),
+}  # fmt: skip
 
 
 def peaches(trial: Trial) -> Outcome:
@@ -47,8 +57,9 @@ def _simulated(trial: Trial, recording: Recording) -> tuple[pl.DataFrame, list[s
         for redundancy in reversed(REDUNDANCIES)
     ]
     rows, key = trial.rows(simulate, items, simulator).reverse(), ["policy", "setting", "redundancy"]
-    curve = summarise(rows.with_columns(cost_margin=pl.col("cost").std().over(key) / pl.len().over(key).sqrt()), key)
-    curve = curve.with_columns(pl.col("cost_margin") * pl.Series([spreads_of_95(runs) for runs in curve["runs"]]))
+    spread = rows.group_by(key).agg(cost_margin=pl.col("cost").std() / pl.len().sqrt())
+    curve = summarise(rows, key).join(spread, on=key, maintain_order="left")
+    curve = curve.with_columns(pl.col("cost_margin") * spreads_of_95(curve["runs"].to_numpy())).fill_nan(None)
     notes = [
         "The cost is that of the whole job, at one for each answer, skill tests included.",
         f"The forest's cross-validated RMSE is {simulator.forest.rmse:.3f}; the paper's was 0.172 on its test half.",
@@ -61,9 +72,9 @@ def _replayed(trial: Trial, recording: Recording) -> tuple[pl.DataFrame, list[st
     timed = "seconds" in recording.answers.columns
     entry = f":entry_tasks={ENTRY_CHOICES}" * recording.tasks["kind"].is_in(ONE_OPTION).all()
     names = [name + entry * (name != "fixed") for name in SETTINGS if timed or not name.startswith("monitoring")]
-    notes = ["The cost is in answers a task, tests included."] + ["There are no times, so monitoring is left out."] * (
-        not timed
-    )
+    notes = ["The cost is in answers a task, tests included."]
+    if not timed:
+        notes.append("There are no times, so monitoring is left out.")
     if len(recording.ids) == recording.tasks["task"].n_unique():
         names = [name for name in names if not name.startswith("skill-test")]
         notes.append(
@@ -95,38 +106,9 @@ def _claims(curve: pl.DataFrame) -> list[Claim]:
         holds = ours is not None and (theirs is None or theirs > factor * ours)
         return Claim(published, f"For {accuracy:.1%}, {each[0]} and {each[1]}.", holds)
 
-    claims = [
-        Claim(
-            "Picking by the first task reaches 87%, where redundancy alone stops at 79%.",
-            f"{best['first-task']:.1%} and {best['fixed']:.1%}: {points(best['first-task'] - best['fixed'])}.",
-            best["first-task"] > best["fixed"] + 0.04,  # half of the published gap
-        ),
-        cheaper(
-            "The first task gets redundancy's best accuracy for less (24 against 80).",
-            "first-task",
-            "fixed",
-            1,
-            "fixed",
-        ),
-    ]
-    if "skill-test" in best:
-        claims += [
-            cheaper("A skill test gets it for less too (56 against 80).", "skill-test", "fixed", 1, "fixed"),
-            cheaper(
-                "The first task is cheaper than a skill test (24 against 56).", "first-task", "skill-test", 1, "fixed"
-            ),
-        ]
-    if "monitoring" in best:
-        claims += [
-            cheaper(
-                "Monitoring gets it for a quarter of the cost (20 against 80).", "monitoring", "fixed", 3.5, "fixed"
-            ),
-            cheaper(
-                "At high accuracy, monitoring nearly halves the first task's cost (61 against 105).",
-                "monitoring",
-                "first-task",
-                1.5,
-                "first-task",
-            ),
-        ]
-    return claims
+    highest = Claim(
+        "Picking by the first task reaches 87%, where redundancy alone stops at 79%.",
+        f"{best['first-task']:.1%} and {best['fixed']:.1%}: {points(best['first-task'] - best['fixed'])}.",
+        best["first-task"] > best["fixed"] + 0.04,  # half of the published gap
+    )
+    return [highest, *(cheaper(claim, *terms) for claim, terms in _CHEAPER.items() if {*terms[:2]} <= best.keys())]

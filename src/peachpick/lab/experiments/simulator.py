@@ -9,12 +9,12 @@ from typing import Any, Self
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from peachpick.aggregation.raykar import fit_marks
 from peachpick.campaign.campaign import Campaign
 from peachpick.campaign.catalog import Catalog
 from peachpick.campaign.forest import Forest, train_forest
+from peachpick.data.arrays import Bools, Ints
 from peachpick.data.kinds import KINDS
 from peachpick.lab.contender import Contender
 from peachpick.lab.market import Market
@@ -26,7 +26,6 @@ MOST_TASKS = 50
 # The paper gives no stopping rule. One or two workers do not identify the model, and EM left to run drifts towards its
 # prior until no word is marked, which the paper's 82% with two workers rules out.
 EM_STEPS = 10
-Marks = NDArray[np.bool_]
 
 
 def suits(recording: Recording) -> bool:
@@ -48,9 +47,9 @@ class Simulator:
     tests: list[str]
     numbers: dict[str, int]  # of the tasks; the first is the one that selects workers
     rows: dict[str, int]  # of the workers
-    marks: Marks  # (workers, words)
-    truth: Marks  # (words,)
-    task: NDArray[np.integer]  # (words,)
+    marks: Bools  # (workers, words)
+    truth: Bools  # (words,)
+    task: Ints  # (words,)
 
     @classmethod
     def of(cls, recording: Recording, seed: int) -> Self:
@@ -70,7 +69,7 @@ class Simulator:
         }
         lengths = [len(text.split()) for text in hits["text"]]
 
-        def marked(cells: list[str]) -> Marks:
+        def marked(cells: list[str]) -> Bools:
             return np.concatenate(
                 [np.isin(np.arange(n), list(KINDS["tags"].parse(cell))) for n, cell in zip(lengths, cells, strict=True)]
             )
@@ -110,7 +109,7 @@ class Simulator:
             "workers": len(market.unsold),
         }
 
-    def mean_f1(self, counted: NDArray[np.integer]) -> float:
+    def mean_f1(self, counted: Ints) -> float:
         """Of the labels that these (worker, task) answers give. The first task is gold to some, so it is not scored."""
         team, member = np.unique(counted[:, 0], return_inverse=True)
         tasks = len(self.numbers)
