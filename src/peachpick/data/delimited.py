@@ -79,7 +79,8 @@ def _without_quoted(raw: bytes, separator: bytes) -> bytes:
 def _stray_quote(raw: bytes, separator: bytes, never: bytes = b"") -> int | None:
     """Where a quote opens a cell and none ends it. pyarrow would quietly take the rows below into that cell."""
     inside_a_cell = rb'(?<=[^%b\r\n])"' % separator  # as in 5" nail, and harmless
-    sound = rb'(?:[^"]++|%b(?![^%b\r\n])|%b)*+' % (_quoted_cell(separator, never), separator, inside_a_cell)
+    # Without the last branch, which never matches, Python before 3.11.5 counts in part of a failed repeat.
+    sound = rb'(?:[^"]++|%b(?![^%b\r\n])|%b|(?!))*+' % (_quoted_cell(separator, never), separator, inside_a_cell)
     end = next(re.finditer(sound, raw)).end()
     return end if end < len(raw) else None
 

@@ -21,7 +21,8 @@ Unparsed = msgspec.Raw  # a record's JSON, left until it is known which of its f
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 _LITERAL = re.compile(r"[\s\[{]+'")
 _SURROGATE = re.compile(rb"\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(ud[89a-f]\w\w))", re.I)
-_UP_TO_NAN = re.compile(rb'((?:[^"NI-]++|"(?:[^"\\]++|\\.)*+"?|(?!NaN|-?Infinity).)*+)(NaN|-?Infinity)?', re.S)
+# `(?!)` never matches. Without it, Python before 3.11.5 counts in part of a failed repeat.
+_UP_TO_NAN = re.compile(rb'((?:[^"NI-]++|"(?:[^"\\]++|\\.)*+"?|(?!NaN|-?Infinity).|(?!))*+)(NaN|-?Infinity)?', re.S)
 
 
 def _nesting(raw: bytes) -> int:
