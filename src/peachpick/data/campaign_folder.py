@@ -81,20 +81,28 @@ def read_campaign(folder: Path) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFram
     try:
         with engine.connect() as connection:
             begin_snapshot(connection)
-            return _history_tables(connection)
+            return history_answers(connection), history_tasks(connection), history_workers(connection)
     except DBAPIError as error:
         raise InputError(f"{folder}: the campaign's database cannot be read: {error.orig}") from error
     finally:
         engine.dispose()
 
 
-def _history_tables(connection: "Connection") -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
-    answers, tasks = stored_answers(connection), stored_tasks(connection)
-    if (tasks["question"] == ONLY_QUESTION).all():
-        answers, tasks = answers.drop("question"), tasks.drop("question")
-    unused = [column for column in ("prompt", "image", "audio", "alt") if tasks[column].is_null().all()]
+def history_answers(connection: "Connection") -> pl.DataFrame:
     when = pl.from_epoch((pl.col("submitted_at") * 1e6).cast(pl.Int64), "us")
-    return answers.with_columns(when).rename({"place": "order"}), tasks.drop(unused), _stored_workers(connection)
+    return stored_answers(connection).with_columns(when).rename({"place": "order"}).drop(_needless(connection))
+
+
+def history_tasks(connection: "Connection") -> pl.DataFrame:
+    tasks = stored_tasks(connection)
+    unused = [column for column in ("prompt", "image", "audio", "alt") if tasks[column].is_null().all()]
+    return tasks.drop(*unused, *_needless(connection))
+
+
+def _needless(connection: "Connection") -> list[str]:
+    """The question column, if every task has just one."""
+    named = connection.exec_driver_sql(f"SELECT 1 FROM tasks WHERE question != '{ONLY_QUESTION}' LIMIT 1").first()
+    return [] if named else ["question"]
 
 
 def stored_answers(connection: "Connection", columns: Sequence[str] = tuple(_ANSWERS)) -> pl.DataFrame:
@@ -107,7 +115,7 @@ def stored_tasks(connection: "Connection") -> pl.DataFrame:
     return _frame(connection, f"SELECT {columns} FROM tasks ORDER BY id", dict.fromkeys(TASK_COLUMNS, pl.String))
 
 
-def _stored_workers(connection: "Connection") -> pl.DataFrame:
+def history_workers(connection: "Connection") -> pl.DataFrame:
     """Those who agreed to take part, with their profiles."""
     query = "SELECT id, profile, profile_seconds FROM workers WHERE admitted AND source != 'erased' ORDER BY id"
     rows = [
