@@ -9,7 +9,7 @@ import pytest
 import peachpick as pp
 from peachpick.lab import play, stage
 from peachpick.lab import replay as replaying
-from peachpick.lab.curves import cost_of, least_costs, saving_of
+from peachpick.lab.curves import Saving, cost_of, least_costs, saving_of
 from peachpick.lab.market import Market
 from peachpick.lab.quick_replay import quick_replay
 from peachpick.lab.recording import HELD_OUT, record
@@ -173,6 +173,10 @@ def test_a_loss_is_called_a_loss():
     rows = [(name, b, 0, b * price, b / 4) for name, price in (("auto", 1.5), ("fixed", 1)) for b in (1, 2, 3)]
     runs = pl.DataFrame(rows, ["policy", "budget", "run", "cost", "accuracy"], orient="row", infer_schema_length=None)
     assert "would have cost 50% more:" in saving_of(runs, "auto", "fixed").sentence("accuracy")
+
+
+def test_an_interval_that_holds_a_loss_says_more():
+    assert "saved 50% (95% interval: from 20% more to 80% less):" in Saving(0.9, 2, 4, -0.2, 0.8, 0.9).sentence("F1")
 
 
 def test_intervals_are_students():

@@ -8,6 +8,7 @@ from peachpick.aggregation.invitations import DROP, INVITE, invitations
 from peachpick.lab.synthetic import crowd
 from peachpick.report import vega
 from peachpick.report.checks import gold_check, second_opinions
+from peachpick.report.label_charts import label_charts
 from peachpick.report.worker_charts import worker_charts
 
 HOSTILE = "</script><img src=x onerror=\"document.title='ran'\">{{7*7}}"
@@ -113,6 +114,12 @@ def test_gold_check_hides_the_gold():
     tasks = pl.DataFrame({"task": range(20), "truth": ["ab"[(t + (t < 5)) % 2] for t in range(20)]})
     checked = gold_check(pp.read(answers, tasks=tasks), seed=0)
     assert (checked.tasks, checked.accuracy) == (20, 0.75)
+
+
+def test_a_share_on_the_edge_of_a_bar_falls_in_the_bar_that_it_starts():
+    answers = pl.DataFrame({"task": "t", "worker": list("vwxyz"), "label": list("aabcd")})
+    _, agreement, *_ = label_charts(pp.aggregate(answers)).blocks
+    assert agreement.chart.data["start"].to_list() == pytest.approx([0.1])
 
 
 def test_single_answers_get_no_accuracy_but_tasks_to_do_twice(tmp_path):

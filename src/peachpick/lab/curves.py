@@ -62,10 +62,12 @@ class Saving:
 
     def sentence(self, measure: str) -> str:
         outcome = f"saved {self.share:.0%}" if self.share >= 0 else f"cost {-self.share:.0%} more"
-        interval = "" if self.low is None else f" (95% interval of the saving: {self.low:.0%} to {self.high:.0%})"
-        beyond = f", though only fixed redundancy got to {self.fixed_best:.1%}" * (
-            self.fixed_best > self.accuracy + 3 * MARGIN
-        )
+        interval, beyond = "", ""
+        if self.low is not None and self.high is not None:
+            ends = (f"{abs(share):.0%} {'less' if share >= 0 else 'more'}" for share in (self.low, self.high))
+            interval = f" (95% interval: from {' to '.join(ends)})"
+        if self.fixed_best > self.accuracy + 3 * MARGIN:
+            beyond = f", though only fixed redundancy got to {self.fixed_best:.1%}"
         return (
             f"The default policy would have {outcome}{interval}: it reaches {self.accuracy:.1%} {measure} at a cost of "
             f"{self.cost:.1f} answers a task, where fixed redundancy needs {self.fixed_cost:.1f}{beyond}."

@@ -49,7 +49,7 @@ def label_charts(result: Result) -> Section:
 
 
 def _histogram(title: str, shares: pl.Series, axis: str, caption: str) -> Chart:
-    start = (shares * _STEPS).floor().clip(0, _STEPS - 1) / _STEPS
+    start = (shares * _STEPS).round(6).floor().clip(0, _STEPS - 1) / _STEPS
     counts = (
         start.alias("start").value_counts(name="labels").sort("start").with_columns(end=pl.col("start") + 1 / _STEPS)
     )
