@@ -49,10 +49,10 @@ def test_the_default_counts_round_clusters_at_any_spacing(centres):
     assert adjusted_rand_score(blobs, found.tasks["cluster"]) == 1
 
 
-def test_two_jobs_stay_whole_though_each_has_kinds_of_task():
+def test_two_jobs_stay_whole_though_each_has_loose_subjects():
     rng = np.random.default_rng(0)
     templates = ["Read this tweet and rate its mood", "Look at the photo below to name an animal"]
-    kinds = [[f"{kind}w{word}" for word in range(12)] for kind in "abcdefgh"]
+    kinds = [[f"{kind}w{word}" for word in range(60)] for kind in "abcdefgh"]
     texts = [f"{templates[number % 2]}: {' '.join(rng.choice(kinds[number % 8], 4))}" for number in range(400)]
     assert pp.cluster(pl.DataFrame({"task": range(400), "text": texts})).tasks["cluster"].to_list() == [0, 1] * 200
 

@@ -7,12 +7,19 @@ import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import peachpick as pp
-from peachpick.contexts import tfidf
+from peachpick.contexts import bag, contexts
+from peachpick.contexts.algorithms import Algorithm
 from peachpick.contexts.arrays import unit_rows
-from peachpick.contexts.contexts import Contexts, find_contexts
+from peachpick.contexts.bag import Texts
+from peachpick.contexts.contexts import Contexts
 from peachpick.contexts.sentences import SentenceModel
 from peachpick.contexts.vectorizers import Vectorizer, vectorize
 from peachpick.contexts.words import as_series, words_of
+
+
+def find_contexts(texts, vectorizer="tfidf", algorithm="auto", clusters=None):
+    made = vectorize(Texts(texts), Vectorizer(vectorizer), 0)
+    return contexts.find_contexts(made, Algorithm(algorithm, clusters), 0)
 
 
 @pytest.mark.parametrize(
@@ -38,19 +45,19 @@ def test_words(text, words):
 
 
 def test_tfidf_agrees_with_scikit_learn_across_batches(tasks, monkeypatch):
-    monkeypatch.setattr(tfidf, "_CHARACTERS_AT_ONCE", 1000)
-    found = vectorize(tasks["text"], Vectorizer("tfidf"), 0)
+    monkeypatch.setattr(bag, "_CHARACTERS_AT_ONCE", 1000)
+    found = vectorize(Texts(tasks["text"]), Vectorizer("tfidf"), 0)
     oracle = TfidfVectorizer(sublinear_tf=True, vocabulary=found.encoder.words.to_list())
     assert found.vectors.toarray() == pytest.approx(oracle.fit_transform(tasks["text"]).toarray(), abs=1e-6)
 
 
 def test_the_vocabulary_keeps_the_commonest_words():
-    found = vectorize(as_series(["a b c", "a b", "a d"]), Vectorizer("tfidf", vocabulary=2), 0)
+    found = vectorize(Texts(["a b c", "a b", "a d"]), Vectorizer("tfidf", vocabulary=2), 0)
     assert found.encoder.words.to_list() == ["a", "b"]
 
 
 def test_reducing_keeps_the_angles_when_the_dimensions_suffice(tasks):
-    found = vectorize(tasks["text"], Vectorizer("reduced"), 0)
+    found = vectorize(Texts(tasks["text"]), Vectorizer("reduced"), 0)
     assert found.vectors @ found.vectors.T == pytest.approx((found.encoded @ found.encoded.T).toarray(), abs=1e-4)
 
 
@@ -59,17 +66,17 @@ def test_saved_contexts_place_new_texts(tasks, vectorizer):
     found = find_contexts(tasks["text"], vectorizer=vectorizer)
     restored = Contexts.from_data(json.loads(json.dumps(found.to_data())))
     new = ["a laptop with a cache and a kernel", "the referee gave a penalty", "moss on the bark of a fern", None]
-    similarity = restored.similarity(new)
+    similarity = restored.similarity(Texts(new))
     assert similarity[:3].argmax(axis=1).tolist() == [2, 0, 1]
     assert not similarity[3].any()
-    assert similarity == pytest.approx(found.similarity(new), abs=1e-6)
-    assert similarity[1] == pytest.approx(restored.similarity(new[1:2])[0], abs=1e-6)
+    assert similarity == pytest.approx(found.similarity(Texts(new)), abs=1e-6)
+    assert similarity[1] == pytest.approx(restored.similarity(Texts(new[1:2]))[0], abs=1e-6)
 
 
 def test_placing_texts_does_not_load_scikit_learn(tasks):
     script = (
-        "import json, sys; from peachpick.contexts.contexts import Contexts;"
-        "print(Contexts.from_data(json.load(sys.stdin)).similarity(['fern']).argmax(), 'sklearn' in sys.modules)"
+        "import json, sys; from peachpick.contexts.contexts import Contexts, Texts;"
+        "print(Contexts.from_data(json.load(sys.stdin)).similarity(Texts(['fern'])).argmax(), 'sklearn' in sys.modules)"
     )
     saved = json.dumps(find_contexts(tasks["text"]).to_data())
     done = subprocess.run([sys.executable, "-c", script], input=saved, text=True, capture_output=True, check=True)
@@ -90,7 +97,7 @@ def test_texts_that_do_not_differ_make_one_context(texts, algorithm):
     for clusters in None, 3:
         found = find_contexts(texts, algorithm=algorithm, clusters=clusters)
         assert found.assignment.tolist() == [0] * len(texts)
-        assert found.similarity(["new"]).shape == (1, 1)
+        assert found.similarity(Texts(["new"])).shape == (1, 1)
 
 
 def test_tasks_without_text_stay_apart(tasks):
@@ -115,6 +122,14 @@ def test_doc2vec_learns_from_a_separate_corpus(tasks, topics):
     assert pp.cluster(few, vectorizer="doc2vec", clusters=3).ranking["v_measure"][0] < 0.7
 
 
+def test_a_corpus_in_a_text_file_has_a_text_on_each_line(tasks, tmp_path):
+    (tmp_path / "corpus.txt").write_text("\n".join(tasks["text"][:50]))
+    filed, listed = (
+        pp.cluster(tasks, corpus=x, clusters=3) for x in (tmp_path / "corpus.txt", list(tasks["text"][:50]))
+    )
+    assert filed.vectors.toarray() == pytest.approx(listed.vectors.toarray())
+
+
 @pytest.mark.parametrize(("vectorizer", "module"), [("doc2vec", "gensim.models.doc2vec"), ("sentences", "onnxruntime")])
 def test_a_missing_extra_gets_the_install_command(tasks, monkeypatch, vectorizer, module):
     monkeypatch.setitem(sys.modules, module, None)
@@ -133,7 +148,7 @@ def sentence_model():
 
 
 def test_the_sentence_model_knows_meaning_by_name_and_from_a_folder(sentence_model, tmp_path):
-    texts = as_series(
+    texts = Texts(
         ["A <b>puppy</b> barks.", "Shares fell sharply on Monday", "The dog is howling", "Stock market crash"]
     )
     vectors = SentenceModel(Vectorizer.model).encode(texts)
@@ -142,7 +157,7 @@ def test_the_sentence_model_knows_meaning_by_name_and_from_a_folder(sentence_mod
     (tmp_path / "onnx").mkdir()
     for name, path in sentence_model.items():
         (tmp_path / name).symlink_to(path)
-    assert SentenceModel(str(tmp_path)).encode(texts[3:])[0] == pytest.approx(vectors[3], abs=1e-4)
+    assert SentenceModel(str(tmp_path)).encode(Texts(texts.series[3:]))[0] == pytest.approx(vectors[3], abs=1e-4)
 
 
 def test_a_folder_without_a_sentence_model_is_named(tasks, tmp_path):

@@ -40,6 +40,17 @@ def test_a_job_of_several_contexts_gets_a_pick_for_each(model, topical, stranger
     assert (joined["context"] == joined["interest"]).all()
 
 
+@pytest.mark.parametrize("text", ["Which of these is the name of the orchid?", "Which of these is about pollination?"])
+def test_one_telling_word_or_its_stem_outweighs_common_words(simulate, text):
+    opening = "Which of these is the name of the "
+    plants = ["orchid pollinator", "orchid fern", "fern pollinator"] * 2
+    sport = ["goal referee", "goal coach", "coach referee"] * 2
+    plants[:3], sport[:4] = ([opening + words for words in some] for some in (plants[:3], sport[:4]))
+    tasks = {"job": ["plants"] * 6 + ["sport"] * 6, "text": plants + sport}
+    model = pp.learn(simulate(np.ones((20, 12)), tasks), group_by="job", folds=0)
+    assert model.place(pl.DataFrame({"task": [1], "text": text}))["context"][0] == "plants"
+
+
 def test_the_mixed_model_equals_the_dense_gaussian_posterior():
     rng = np.random.default_rng(0)
     features = rng.normal(size=(12, 2))

@@ -91,6 +91,15 @@ def test_tasks_like_nothing_in_the_history_are_named_until_an_update(two_histori
     assert (sure["high"] - sure["low"]).mean() < (unsure["high"] - unsure["low"]).mean()
 
 
+def test_an_update_without_texts_leaves_texts_placed_as_before(topical, botany):
+    answers, tasks, _ = topical.tables
+    old = tasks.filter(pl.col("job") != "sport")
+    model = pp.learn(pp.read(answers.join(old, on="task", how="semi"), tasks=old), folds=0)
+    later = pp.read(answers.join(old, on="task", how="anti"), tasks=tasks.filter(job="sport").drop("text"))
+    updated = model.update(later)
+    assert len(updated.contexts) == 3 and set(updated.place(botany)["context"]) == {"botany"}
+
+
 @pytest.mark.parametrize("method", ["auto", "caws", "approval"])
 def test_an_update_is_close_to_learning_from_everything(two_histories, method):
     tasks, (first, later, whole) = two_histories

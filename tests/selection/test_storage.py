@@ -68,7 +68,7 @@ def test_damaged_models_are_refused(tmp_path, change):
 
 
 def test_other_files_and_later_formats_are_refused(tmp_path, monkeypatch):
-    later = rewritten(tmp_path / "later", lambda name, content: content.replace(b'"version": 1', b'"version": 2'))
+    later = rewritten(tmp_path / "later", lambda name, content: content.replace(b'"version": 1', b'"version": 99'))
     for path, message in ((later, "later release"), (__file__, "not a model"), (tmp_path / "no", "cannot be read")):
         with pytest.raises(pp.InputError, match=message):
             pp.Model.load(path)

@@ -1,15 +1,15 @@
-"""Vectors, dense or sparse, one row a task."""
+"""Vectors, dense or sparse, with one row a task; and the numbering of rows and clusters."""
 
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+import polars as pl
 from scipy import sparse
 
-from peachpick.data.arrays import Floats
+from peachpick.data.arrays import Floats, Ints
 
 Vectors = Any  # an array or a scipy CSR array
-Assignment = NDArray[np.integer]  # (tasks,) each task's cluster, numbered from 0
+Assignment = Ints  # (tasks,) each task's cluster, numbered from 0
 NOISE = -1  # DBSCAN leaves some tasks in no cluster
 
 
@@ -43,7 +43,7 @@ def means(vectors: Vectors, assignment: Assignment) -> Vectors:
     return sparse.csr_array((shares, (cluster, rows)), shape=(len(sizes), len(assignment))) @ vectors
 
 
-def some_rows(rows: int, most: int, seed: int) -> NDArray[np.integer]:
+def some_rows(rows: int, most: int, seed: int) -> Ints:
     """All the rows, or a seeded sample of them where there are more than `most`."""
     return np.arange(rows) if rows <= most else np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
 
@@ -55,3 +55,13 @@ def by_size(assignment: Assignment) -> Assignment:
     numbered = np.full(len(assignment), NOISE, dtype=np.int32)
     numbered[kept] = np.argsort(np.lexsort((first, -sizes)))[inverse]
     return numbered
+
+
+def places(values: pl.Series, among: pl.Series) -> Ints:
+    """Where each value stands among distinct others, by its text form; -1 where it is not there."""
+    found = (
+        values.cast(pl.String)
+        .to_frame("value")
+        .join(among.cast(pl.String).to_frame("value").with_row_index(), on="value", how="left", maintain_order="left")
+    )
+    return found["index"].cast(pl.Int64).fill_null(-1).to_numpy()

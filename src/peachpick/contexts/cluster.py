@@ -9,6 +9,7 @@ from joblib import cpu_count
 
 from peachpick.contexts.algorithms import ALGORITHMS, check
 from peachpick.contexts.arrays import NOISE, Vectors, some_rows
+from peachpick.contexts.bag import Texts
 from peachpick.contexts.clusterings import Clusterings, Tables
 from peachpick.contexts.distances import GIVEN, MOST_TASKS_FOR_PAIRS, between, prepared
 from peachpick.contexts.keywords import keywords, word_weights
@@ -20,7 +21,7 @@ from peachpick.contexts.sweep import FILES, Recipe, read_settings, recipes
 from peachpick.contexts.threads import one_thread
 from peachpick.contexts.trial import Material, Trial, run_trial
 from peachpick.contexts.vectorizers import Vectorized, Vectorizer, vectorize
-from peachpick.contexts.words import as_series, excerpt
+from peachpick.contexts.words import excerpt
 from peachpick.data.arguments import check_seed
 from peachpick.data.kinds import join
 from peachpick.data.progress import Progress
@@ -55,9 +56,9 @@ def cluster(
         raise InputError("Give vectors or distances, not both.")
     sweep = recipes(options, "vectors" if vectors is not None else "distances" if distances is not None else None)
     tasks = tasks_of(source)
-    table, texts = tasks.table, as_series(tasks.table["text"])
+    table, texts = tasks.table, Texts(tasks.table["text"])
     to_make = list(dict.fromkeys(recipe.vectorizer for recipe in sweep if recipe.vectorizer.name != GIVEN))
-    _check(sweep, texts, to_make, corpus)
+    _check(sweep, texts.series, to_make, corpus)
     jobs = _job_numbers(table["job"])
     spaces = dict.fromkeys((recipe.vectorizer, recipe.algorithm.distance) for recipe in sweep)
     rank = _rank_by(rank, jobs is not None)
@@ -67,7 +68,7 @@ def cluster(
         ready[Vectorizer(GIVEN)] = read_vectors(vectors, table["task"])
     if distances is not None:
         ready[Vectorizer(GIVEN)] = read_distances(distances, table["task"])
-    training = None if corpus is None else read_corpus(corpus)
+    training = None if corpus is None else Texts(read_corpus(corpus))
     with Runner(scheduler, _processes(sweep, len(table), processes)) as runner:
         made = runner.map(_vectorize, to_make, (texts, training, seed))
         ready |= {setting: found.vectors for setting, found in zip(to_make, made, strict=True)}
@@ -79,15 +80,15 @@ def cluster(
     ranked = sorted(zip(sweep, trials, strict=True), key=lambda pair: _last_if_undefined(pair[1].measures[rank]))
     best = ranked[0][0]
     # Another corpus's vocabulary would leave the tasks' own words out of the key words.
-    weights = word_weights(texts, made if corpus is None else [], seed)
+    weights = word_weights(texts, made if corpus is None else [])
     return Clusterings(
-        _tables(ranked, table, texts, weights),
+        _tables(ranked, table, texts.series, weights),
         rank,
         ready[best.vectorizer],
         measured.tolist(),
         judges[best.vectorizer, best.algorithm.distance].distances,
         tasks.library,
-        _notes(texts if to_make else None, runner.resumed),
+        _notes(texts.series if to_make else None, runner.resumed),
     )
 
 
@@ -125,7 +126,7 @@ def _processes(sweep: list[Recipe], tasks: int, asked: int | None) -> int | None
     return asked
 
 
-def _vectorize(shared: tuple[pl.Series, pl.Series | None, int], setting: Vectorizer) -> Vectorized:
+def _vectorize(shared: tuple[Texts, Texts | None, int], setting: Vectorizer) -> Vectorized:
     texts, corpus, seed = shared
     return vectorize(texts, setting, seed, corpus)
 

@@ -6,13 +6,13 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from peachpick.contexts.algorithms import Algorithm, assign, check
+from peachpick.contexts.algorithms import Algorithm, assign
 from peachpick.contexts.arrays import NOISE, Assignment, Vectors, by_size, dense, means, unit_rows
+from peachpick.contexts.bag import Texts
 from peachpick.contexts.keywords import keywords, word_weights
-from peachpick.contexts.vectorizers import ENCODERS, Encoder, Vectorizer, vectorize
-from peachpick.contexts.words import Texts, as_series
+from peachpick.contexts.tfidf import Tfidf
+from peachpick.contexts.vectorizers import ENCODERS, Encoder, Vectorized
 from peachpick.data.arrays import Floats
-from peachpick.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -22,15 +22,21 @@ class Contexts:
     encoder: Encoder
     centres: Vectors  # (contexts, the encoder's dimensions), of length 1
 
+    @classmethod
+    def of(cls, made: Vectorized, assignment: Assignment) -> Self:
+        centres = unit_rows(means(unit_rows(made.encoded), assignment))
+        return cls(assignment, keywords(*word_weights(made.texts, [made]), assignment), made.encoder, centres)
+
     def __len__(self) -> int:
         return len(self.keywords)
 
     def similarity(self, texts: Texts) -> Floats:
-        """(texts, contexts): the cosine of each text with each context's centre; 0 for a text with no known word."""
-        series = as_series(texts)
-        if series.is_empty():
-            return np.zeros((0, len(self)))
-        return dense(unit_rows(self.encoder.encode(series)) @ self.centres.T).astype(float)
+        """(texts, contexts): the cosine of each text with each context's centre.
+
+        Words that the encoder never saw count against a match, as its own rare words do.
+        """
+        cosine = dense(unit_rows(self.encoder.encode(texts)) @ self.centres.T).astype(float)
+        return cosine * self.encoder.known_share(texts)[:, None] if isinstance(self.encoder, Tfidf) else cosine
 
     def to_data(self) -> dict[str, Any]:
         """Lists, numbers and strings only, ready for JSON."""
@@ -61,17 +67,8 @@ class Contexts:
         return cls(np.array(data["assignment"], np.int32), data["keywords"], encoder, centres)
 
 
-def find_contexts(
-    texts: Texts, *, vectorizer: str = "tfidf", algorithm: str = "auto", clusters: int | None = None, seed: int = 0
-) -> Contexts:
-    """Cluster the texts. Every text gets a context, and `clusters` is an upper bound where too few texts differ."""
-    series = as_series(texts)
-    if series.is_empty():
-        raise InputError("There are no tasks to find contexts in.")
-    setting = Algorithm(algorithm, clusters)
-    check(setting, len(series))
-    found = vectorize(series, Vectorizer(vectorizer), seed)
-    assignment = assign(found.vectors, setting, seed)
-    assignment = by_size(np.where(assignment == NOISE, len(series), assignment))  # DBSCAN's rest is a context too
-    centres = unit_rows(means(unit_rows(found.encoded), assignment))
-    return Contexts(assignment, keywords(*word_weights(series, [found], seed), assignment), found.encoder, centres)
+def find_contexts(made: Vectorized, setting: Algorithm, seed: int) -> Contexts:
+    """Every text gets a context, and `clusters` is an upper bound where too few texts differ."""
+    assignment = assign(made.vectors, setting, seed)
+    rest = assignment.max() + 1  # what DBSCAN leaves out is a context too
+    return Contexts.of(made, by_size(np.where(assignment == NOISE, rest, assignment)))

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import polars as pl
 
+from peachpick.contexts.bag import Texts
 from peachpick.contexts.extras import import_extra
 from peachpick.contexts.words import words_of
 from peachpick.data.arrays import Floats
@@ -19,7 +19,7 @@ class Doc2vec:
     weights: Floats  # (words, dimensions) the output layer, which is all that a new text is fitted against
 
     @classmethod
-    def fit(cls, texts: pl.Series, dimensions: int, window: int, vocabulary: int, seed: int) -> Self:
+    def fit(cls, texts: Texts, dimensions: int, window: int, vocabulary: int, seed: int) -> Self:
         gensim = import_extra("gensim.models.doc2vec", "doc2vec")
         documents = [gensim.TaggedDocument(words, [row]) for row, words in enumerate(_word_lists(texts))]
         # One thread, as several would update the weights in an order that no seed fixes.
@@ -32,7 +32,7 @@ class Doc2vec:
             model.train(documents, total_examples=len(documents), epochs=_EPOCHS)
         return cls({word: int(model.wv.get_vecattr(word, "count")) for word in model.wv.index_to_key}, model.syn1neg)
 
-    def encode(self, texts: pl.Series) -> Floats:
+    def encode(self, texts: Texts) -> Floats:
         """Fit each text's vector against the frozen weights.
 
         gensim's `infer_vector` starts from Python's `hash` of the text, which differs in every process, so the
@@ -69,6 +69,6 @@ class Doc2vec:
         return cls(dict(zip(data["words"], data["counts"], strict=True)), np.array(data["weights"], np.float32).T)
 
 
-def _word_lists(texts: pl.Series) -> list[list[str]]:
-    found = dict(words_of(texts).group_by("row").agg("word").iter_rows())
+def _word_lists(texts: Texts) -> list[list[str]]:
+    found = dict(words_of(texts.series).group_by("row").agg("word").iter_rows())
     return [found.get(row, []) for row in range(len(texts))]

@@ -7,6 +7,7 @@ import polars as pl
 from scipy import sparse
 
 from peachpick.contexts.arrays import Assignment, means
+from peachpick.contexts.bag import Texts
 from peachpick.contexts.tfidf import Tfidf
 from peachpick.contexts.vectorizers import Vectorized, Vectorizer
 from peachpick.contexts.words import NUMBER
@@ -14,12 +15,12 @@ from peachpick.contexts.words import NUMBER
 _KEYWORDS = 8
 
 
-def word_weights(texts: pl.Series, made: Iterable[Vectorized], seed: int) -> tuple[sparse.csr_array, pl.Series]:
+def word_weights(texts: Texts, made: Iterable[Vectorized]) -> tuple[sparse.csr_array, pl.Series]:
     """The texts' TF-IDF vectors and their columns' words, taken from the vectors already made if they are there."""
     for found in made:
         if isinstance(found.encoder, Tfidf):
             return found.encoded, found.encoder.words
-    encoder = Tfidf.fit(texts, Vectorizer.vocabulary, seed)
+    encoder = Tfidf.fit(texts.bag, Vectorizer.vocabulary)
     return encoder.encode(texts), encoder.words
 
 

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
+from peachpick.contexts.bag import Texts
 from peachpick.contexts.extras import import_extra
 from peachpick.contexts.words import without_markup
 from peachpick.data.arrays import Floats
@@ -20,11 +21,11 @@ _TEXTS_AT_ONCE = 16
 class SentenceModel:
     name: str  # a folder, or a repository on Hugging Face, with tokenizer.json and onnx/model.onnx
 
-    def encode(self, texts: pl.Series) -> Floats:
+    def encode(self, texts: Texts) -> Floats:
         tokenizer, session = self._load()
-        texts = without_markup(texts).str.strip_chars()
+        plain = without_markup(texts.series).str.strip_chars()
         # Texts of like length share a batch, so little work goes on padding. Each distinct text is run once.
-        distinct = texts.unique().sort().to_frame("text").sort(pl.col("text").str.len_bytes(), maintain_order=True)
+        distinct = plain.unique().sort().to_frame("text").sort(pl.col("text").str.len_bytes(), maintain_order=True)
         batches = []
         for batch in distinct.iter_slices(_TEXTS_AT_ONCE):
             tokens = tokenizer.encode_batch(batch["text"].to_list())
@@ -37,7 +38,7 @@ class SentenceModel:
             states = session.run(None, {slot.name: inputs[slot.name] for slot in session.get_inputs()})[0]
             shares = mask / mask.sum(axis=1, keepdims=True).clip(1)
             batches.append(np.einsum("td,tdv->tv", shares.astype(np.float32), states))
-        return np.concatenate(batches)[texts.replace_strict(distinct["text"], range(len(distinct))).to_numpy()]
+        return np.concatenate(batches)[plain.replace_strict(distinct["text"], range(len(distinct))).to_numpy()]
 
     def _load(self) -> tuple[Any, Any]:
         tokenizers, runtime = import_extra("tokenizers", "sentences"), import_extra("onnxruntime", "sentences")

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from peachpick.contexts.algorithms import assign
 from peachpick.contexts.arrays import NOISE, Assignment, Vectors, squared_lengths
@@ -13,6 +12,7 @@ from peachpick.contexts.measures import Separation, against_jobs, correlation, s
 from peachpick.contexts.sweep import Recipe
 from peachpick.contexts.threads import one_thread
 from peachpick.contexts.vectorizers import Vectorizer
+from peachpick.data.arrays import Ints
 
 _CANDIDATES = 30  # more than are shown, since the most typical tasks often share one text
 
@@ -22,9 +22,9 @@ class Material:
     """What every trial of a sweep works from."""
 
     vectors: dict[Vectorizer, Vectors]
-    measured: NDArray[np.integer]  # the rows of the tasks that pairwise measures are taken on
+    measured: Ints  # the rows of the tasks that pairwise measures are taken on
     spaces: dict[tuple[Vectorizer, str], Separation]  # of those tasks, for each vectorizer and distance
-    jobs: NDArray[np.integer] | None  # (tasks,) -1 where unknown
+    jobs: Ints | None  # (tasks,) -1 where unknown
     seed: int
 
 

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import polars as pl
-
 from peachpick.contexts.arrays import Vectors
+from peachpick.contexts.bag import Texts
 from peachpick.contexts.doc2vec import Doc2vec
 from peachpick.contexts.sentences import SentenceModel
 from peachpick.contexts.tfidf import Tfidf, reduced
@@ -26,50 +25,43 @@ class Vectorizer:
 
 
 class Vectorized(NamedTuple):
-    vectors: Vectors  # what is clustered
+    texts: Texts
     encoder: Encoder  # places new texts
-    encoded: Vectors  # the same texts as the encoder sees them
+    encoded: Vectors  # these texts, as the encoder sees them
+    vectors: Vectors  # what is clustered
 
 
-def _tfidf(texts: pl.Series, corpus: pl.Series, setting: Vectorizer, seed: int) -> Vectorized:
-    encoder = Tfidf.fit(corpus, setting.vocabulary, seed)
-    vectors = encoder.encode(texts)
-    return Vectorized(vectors, encoder, vectors)
+def _tfidf(corpus: Texts, setting: Vectorizer, seed: int) -> Encoder:
+    return Tfidf.fit(corpus.bag, setting.vocabulary)
 
 
-def _reduced(texts: pl.Series, corpus: pl.Series, setting: Vectorizer, seed: int) -> Vectorized:
-    """New texts are placed by their whole TF-IDF vectors, which spares a saved model the projection."""
-    whole = _tfidf(texts, corpus, setting, seed)
-    return whole._replace(vectors=reduced(whole.vectors, setting.dimensions, seed))
+def _doc2vec(corpus: Texts, setting: Vectorizer, seed: int) -> Encoder:
+    return Doc2vec.fit(corpus, setting.dimensions, setting.window, setting.vocabulary, seed)
 
 
-def _doc2vec(texts: pl.Series, corpus: pl.Series, setting: Vectorizer, seed: int) -> Vectorized:
-    encoder = Doc2vec.fit(corpus, setting.dimensions, setting.window, setting.vocabulary, seed)
-    vectors = encoder.encode(texts)
-    return Vectorized(vectors, encoder, vectors)
-
-
-def _sentences(texts: pl.Series, corpus: pl.Series, setting: Vectorizer, seed: int) -> Vectorized:
-    encoder = SentenceModel(setting.model)
-    vectors = encoder.encode(texts)
-    return Vectorized(vectors, encoder, vectors)
+def _sentences(corpus: Texts, setting: Vectorizer, seed: int) -> Encoder:
+    return SentenceModel(setting.model)
 
 
 class Method(NamedTuple):
-    run: Callable[[pl.Series, pl.Series, Vectorizer, int], Vectorized]
+    fit: Callable[[Texts, Vectorizer, int], Encoder]
     reads: tuple[str, ...]  # the settings that bear on it
+    reduces: bool = False  # only to cluster: new texts are placed unreduced, which spares a saved model the projection
 
 
 VECTORIZERS = {
     "tfidf": Method(_tfidf, ("vocabulary",)),
-    "reduced": Method(_reduced, ("vocabulary", "dimensions")),
+    "reduced": Method(_tfidf, ("vocabulary", "dimensions"), reduces=True),
     "doc2vec": Method(_doc2vec, ("vocabulary", "dimensions", "window")),
     "sentences": Method(_sentences, ("model",)),
 }
 
 
-def vectorize(texts: pl.Series, setting: Vectorizer, seed: int, corpus: pl.Series | None = None) -> Vectorized:
+def vectorize(texts: Texts, setting: Vectorizer, seed: int, corpus: Texts | None = None) -> Vectorized:
     """Train on `corpus`, or else on the texts themselves."""
-    return choose("vectorizer", setting.name, VECTORIZERS).run(
-        texts, texts if corpus is None else corpus, setting, seed
+    method = choose("vectorizer", setting.name, VECTORIZERS)
+    encoder = method.fit(texts if corpus is None else corpus, setting, seed)
+    encoded = encoder.encode(texts)
+    return Vectorized(
+        texts, encoder, encoded, reduced(encoded, setting.dimensions, seed) if method.reduces else encoded
     )

@@ -5,8 +5,6 @@ from collections.abc import Iterable
 
 import polars as pl
 
-Texts = Iterable[str | None]
-
 NUMBER = "#"
 
 _HIDDEN = r"(?is)<!--.*?-->|<script\b.*?</script\s*>|<style\b.*?</style\s*>"
@@ -16,7 +14,7 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar
 _WORD = rf"[\p{{L}}\p{{M}}\p{{N}}--{_UNSPACED}]+|\p{{Emoji_Presentation}}"
 
 
-def as_series(texts: Texts) -> pl.Series:
+def as_series(texts: Iterable[str | None]) -> pl.Series:
     """Missing texts, be they None or pandas' NaN, become empty ones."""
     if not isinstance(texts, pl.Series):
         texts = pl.Series([text if isinstance(text, str) else None for text in texts], dtype=pl.String)

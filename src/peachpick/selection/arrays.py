@@ -1,7 +1,6 @@
 """The few array operations that the package shares."""
 
 import numpy as np
-import polars as pl
 
 from peachpick.data.arrays import Floats, Ints
 
@@ -18,13 +17,3 @@ def ratio(top: Floats, bottom: Floats | Ints, otherwise: float = 0.0) -> Floats:
 def grown(table: Floats, shape: tuple[int, ...]) -> Floats:
     """The same table, with zeros for the workers and contexts that were added after it was made."""
     return np.pad(table, [(0, new - old) for old, new in zip(table.shape, shape, strict=True)])
-
-
-def places(values: pl.Series, among: pl.Series) -> Ints:
-    """Where each value stands among distinct others, by its text form; -1 where it is not there."""
-    found = (
-        values.cast(pl.String)
-        .to_frame("value")
-        .join(among.cast(pl.String).to_frame("value").with_row_index(), on="value", how="left", maintain_order="left")
-    )
-    return found["index"].cast(pl.Int64).fill_null(-1).to_numpy()

@@ -11,10 +11,13 @@ import numpy as np
 import polars as pl
 from scipy.special import bdtrc
 
+from peachpick.contexts.arrays import places
+from peachpick.contexts.bag import Texts
 from peachpick.data.arrays import Bools, Floats, Ints
-from peachpick.selection.arrays import places, ratio
+from peachpick.selection.arrays import grown, ratio
 from peachpick.selection.matcher import UNUSUAL, Matcher
 from peachpick.selection.traits import FACETS, Trait, traits_of
+from peachpick.selection.wording import Wording
 
 _ROUNDING = 1e-3  # where the history's texts are all alike, the least familiar cosine is 1, give or take this
 
@@ -63,6 +66,7 @@ class Atlas:
     jobs: list[str]
     job_tasks: Floats  # (jobs, contexts)
     traits: list[Trait]
+    wording: Wording | None = None  # without it, texts are placed by their cosines
 
     def __len__(self) -> int:
         return len(self.topic)
@@ -80,26 +84,29 @@ class Atlas:
         by_trait = {trait.name: trait.similarity() for trait in self.traits}
         return {"content": self.content[np.ix_(self.topic, self.topic)], **_by_facet(by_trait)}
 
-    def cosines(self, texts: pl.Series) -> tuple[Floats, Bools]:
+    def cosines(self, texts: Texts) -> tuple[Floats, Bools]:
         """(texts, topics), and which texts are further from every topic than its own tasks are."""
         cosine = np.zeros((len(texts), len(self.topics)))
-        unfamiliar = texts.is_not_null().to_numpy() & bool(self.matchers)
-        for matcher in self.matchers if texts.count() else ():
-            cosine[:, matcher.topic] = found = matcher.cosines(texts)
+        unfamiliar = (texts.series != "").to_numpy() & bool(self.matchers)
+        for matcher in self.matchers if unfamiliar.any() else ():
+            cosine[:, matcher.topic] = found = matcher.centres.similarity(texts)
             unfamiliar &= found.max(axis=1) < matcher.least_familiar - _ROUNDING
         return cosine, unfamiliar
 
     def place(self, tasks: pl.DataFrame) -> Placing:
-        cosine, unfamiliar = self.cosines(tasks["text"])
-        cosine, traits = cosine[:, self.topic], traits_of(tasks)
+        texts, traits = Texts(tasks["text"]), traits_of(tasks)
+        cosine, unfamiliar = self.cosines(texts)
+        sharpness = max((matcher.sharpness for matcher in self.matchers), default=0)
+        # The words know nothing of the topics that an update without texts added.
+        evidence = grown(self.wording.evidence(texts.bag), cosine.shape) if self.wording else sharpness * cosine
+        evidence = evidence[:, self.topic]
         job = places(tasks["job"], pl.Series(self.jobs, dtype=pl.String))
         usual = self.tasks / self.tasks.sum()
         # A past job's name narrows a task to that job's contexts. The last row is for every other task.
         lifted = np.vstack([ratio(self.job_tasks, self.tasks), np.ones(len(self))])[job]
         forms = pl.Series(sorted(set(self.forms)))
         same_form = places(traits["form"], forms)[:, None] == places(pl.Series(self.forms), forms)
-        sharpness = max((matcher.sharpness for matcher in self.matchers), default=0)
-        likelihood = np.exp(sharpness * (cosine - cosine.max(axis=1, keepdims=True))) * np.where(same_form, 1, 1e-3)
+        likelihood = np.exp(evidence - evidence.max(axis=1, keepdims=True)) * np.where(same_form, 1, 1e-3)
         likelihood = (likelihood + 1e-12) * lifted
         # A job's tasks tend to share a context, so each leans towards where the others fall. This is collapsed
         # variational Bayes for shares with a Dirichlet prior worth one task.
@@ -107,7 +114,7 @@ class Atlas:
         for _ in range(8):
             membership = likelihood * (usual + membership.sum(axis=0) - membership)
             membership /= membership.sum(axis=1, keepdims=True)
-        return Placing(membership, cosine, job >= 0, unfamiliar & (job < 0), traits)
+        return Placing(membership, cosine[:, self.topic], job >= 0, unfamiliar & (job < 0), traits)
 
     def target(self, placing: Placing | None) -> Target:
         """With no tasks to go by, the job is taken to be drawn from the history."""

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import polars as pl
 
+from peachpick.contexts.arrays import places
 from peachpick.data.arrays import Floats, Ints
-from peachpick.selection.arrays import places
 from peachpick.selection.atlas import Atlas
 from peachpick.selection.lift import Lift
 from peachpick.selection.profiles import Column, Encoded, as_text, encode, filled

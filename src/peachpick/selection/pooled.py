@@ -162,11 +162,14 @@ def _changed(old: Readings, new: Readings) -> Bools:
 
 
 def _borrowed(skill: Skill, correlation: Floats) -> Floats:
-    """The contexts' profile weights, which were fitted as if unrelated, under their learned correlation."""
+    """The contexts' profile weights, which were fitted as if unrelated, under their learned correlation.
+
+    A weight counts only as far as the answers determine it, as under a prior by which most are next to nothing.
+    """
     determined = (1 - skill.particular_variance / skill.particular_prior).clip(0, 1 - 1e-9).T
     value, precision = ratio(skill.particular.T, determined), determined / (1 - determined)
     system = np.eye(len(correlation)) + precision[:, :, None] * correlation
-    return correlation @ np.linalg.solve(system, (precision * value)[..., None])[..., 0].T
+    return determined.T * (correlation @ np.linalg.solve(system, (precision * value)[..., None])[..., 0].T)
 
 
 def _levels(tally: Tally, skill: Skill, ease_variance: float) -> Floats:

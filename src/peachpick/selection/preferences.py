@@ -3,10 +3,11 @@
 import numpy as np
 import polars as pl
 
+from peachpick.contexts.arrays import places
 from peachpick.data.arrays import Floats
 from peachpick.data.frames import Table, to_polars
 from peachpick.errors import InputError
-from peachpick.selection.arrays import places, ratio
+from peachpick.selection.arrays import ratio
 from peachpick.selection.knowledge import Knowledge
 from peachpick.selection.ranker import Pool
 

@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 import polars as pl
 
+from peachpick.contexts.arrays import places
 from peachpick.data.arrays import Bools, Floats, Ints
-from peachpick.selection.arrays import places
 
 BLANK = "(blank)"
 _MOST_LEVELS = 40

@@ -2,6 +2,7 @@
 
 Loading builds only the classes listed here, from plain data, so it runs no code from the file. The names of those
 classes and of their fields are the format: a change to them needs a new version, and a way up from the old ones.
+Version 1 lacks an atlas's `wording`, which has a default.
 """
 
 import io
@@ -16,10 +17,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from peachpick.contexts.bag import Texts
 from peachpick.contexts.contexts import Contexts
 from peachpick.data.replacing import whole_file
 from peachpick.errors import InputError
 from peachpick.selection.approval import Rates
+from peachpick.selection.arrays import grown
 from peachpick.selection.atlas import Atlas
 from peachpick.selection.caws import Line, Regressions
 from peachpick.selection.forest import Forest
@@ -34,14 +37,15 @@ from peachpick.selection.settings import Settings
 from peachpick.selection.similarity import Kinship
 from peachpick.selection.skill import Readings
 from peachpick.selection.traits import Trait
+from peachpick.selection.wording import Wording
 
-FORMAT, VERSION = "peachpick model", 1
+FORMAT, VERSION = "peachpick model", 2
 MOST_BYTES = 4 * 2**30  # unpacked
 _CLASSES: dict[str, Any] = {
     each.__name__: each
     for group in (
         (Knowledge, Settings, Column, Tally, Measured, Lift),
-        (Atlas, Matcher, Trait),
+        (Atlas, Matcher, Wording, Trait),
         (Pooled, Readings, Kinship, Regressions, Line, Forest, Rates, Lottery),
     )
     for each in group
@@ -91,6 +95,15 @@ def save(knowledge: Knowledge, path: str | os.PathLike[str]) -> None:
             archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=1)
 
 
+def _try_out(knowledge: Knowledge) -> None:
+    """Touch every array, so that parts that do not fit together show now and not in a later call."""
+    atlas = knowledge.atlas
+    with np.errstate(all="ignore"):
+        knowledge.ranker.estimate(atlas.target(None), knowledge.pool(knowledge.profiles.head(1)))
+        if atlas.wording:
+            grown(atlas.wording.evidence(Texts([""]).bag), (1, len(atlas.topics)))
+
+
 def load(path: str | os.PathLike[str]) -> Knowledge:
     try:
         with zipfile.ZipFile(Path(path)) as archive:
@@ -102,9 +115,7 @@ def load(path: str | os.PathLike[str]) -> Knowledge:
                     f"{path}: was saved by a later release (format {manifest['version']}). Upgrade peachpick."
                 )
             knowledge = _unpacked(manifest["model"], archive)
-            # An estimate touches every array, so parts that do not fit together show here and not in a later call.
-            with np.errstate(all="ignore"):
-                knowledge.ranker.estimate(knowledge.atlas.target(None), knowledge.pool(knowledge.profiles.head(1)))
+            _try_out(knowledge)
             return knowledge
     except InputError:
         raise

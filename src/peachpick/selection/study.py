@@ -8,12 +8,13 @@ import polars as pl
 from peachpick.aggregation.aggregate import aggregate
 from peachpick.aggregation.agreement import agreement
 from peachpick.aggregation.batch import Judgement
+from peachpick.contexts.arrays import places
 from peachpick.data.arrays import Floats, Ints
 from peachpick.data.history import NOT_PROFILE, History
 from peachpick.data.progress import Progress
 from peachpick.errors import InputError, choose
-from peachpick.selection.arrays import grown, places, ratio
-from peachpick.selection.grouping import chart
+from peachpick.selection.arrays import grown, ratio
+from peachpick.selection.charting import chart
 from peachpick.selection.knowledge import Knowledge, Measured
 from peachpick.selection.lift import Lift, cross_validate
 from peachpick.selection.methods import METHODS

@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from peachpick.contexts.arrays import places
 from peachpick.data.arrays import Floats, Ints
-from peachpick.selection.arrays import places, ratio
+from peachpick.selection.arrays import ratio
 
 FACETS = {"presentation": ("media", "length", "script", "choices"), "action": ("kind", "question", "opening")}
 _MEDIA = ("image", "audio", "video")
