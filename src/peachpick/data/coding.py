@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from peachpick.data.arrays import Ints
 
 ABSENT = -1
+_BLOCK = 1 << 16  # rows at a time, so that scratch arrays stay in the cache
 _REMIX = np.uint64(0x9E3779B97F4A7C15)  # odd, so that different hashes stay different
 
 
@@ -28,8 +29,11 @@ def _places(known: NDArray[np.uint64], wanted: NDArray[np.uint64]) -> Ints:
     slots = (known >> np.uint64(64 - bits)).view(np.int64)
     table = np.zeros(1 << bits, np.int32)
     table[slots] = rows
-    found = table.take((wanted >> np.uint64(64 - bits)).view(np.int64))
-    losers, missed = np.flatnonzero(table.take(slots) != rows), np.flatnonzero(known.take(found) != wanted)
+    found, wrong = np.empty(len(wanted), np.int32), np.empty(len(wanted), bool)
+    for block in (slice(start, start + _BLOCK) for start in range(0, len(wanted), _BLOCK)):
+        found[block] = table.take((wanted[block] >> np.uint64(64 - bits)).view(np.int64))
+        wrong[block] = known.take(found[block]) != wanted[block]
+    losers, missed = np.flatnonzero(table.take(slots) != rows), np.flatnonzero(wrong)
     found[missed] = np.append(losers, ABSENT)[_places(known[losers] * _REMIX, wanted[missed] * _REMIX)]
     return found
 
