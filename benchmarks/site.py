@@ -208,8 +208,11 @@ def large_campaign(folder: Path) -> Iterator[str]:
         with as_owner(folder, port) as owner:
             form = {"csrf": re.search(r'"csrf" value="(\w+)', owner.get("/admin/invitations").text)[1]}
             more = {"file": ("more.csv", "task,text,options\nnew,Synthetic task 0,a|b|c|d|e\n")}
+            truth = form | {"id": "t0", "truth-0": "0"}
             requests = {page: partial(owner.get, page) for page in OWNERS_PAGES} | {
-                "set a truth": partial(owner.post, "/admin/task/truth", data=form | {"id": "t0", "truth-0": "0"}),
+                "set a truth, then /admin": lambda: (
+                    owner.post("/admin/task/truth", data=truth).raise_for_status() and owner.get("/admin")
+                ),
                 "add a task": partial(owner.post, "/admin/tasks/upload", data=form, files=more),
                 "erase a person": partial(owner.post, "/admin/worker/erase", data=form | {"id": "old0", "sure": "yes"}),
             }

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from polars.testing import assert_frame_equal
 
 import peachpick as pp
 from peachpick.site import dealing, erasing
@@ -293,3 +294,13 @@ def test_erasing_clears_postgresqls_files_once_no_reader_needs_them(start, postg
         assert len(traces()) == 4
     erasing.finish_erasing(desk)
     assert traces() == ["Lyon"] and "still being cleared" not in owner.get("/admin/workers").text
+
+
+def test_the_downloaded_tables_read_as_the_folder_does(start, database, tmp_path):
+    study = start(database, rest=FIXED.format(3) + PROFILE)
+    study.worker("007").post("/work/profile", {"profile-0": "=Lyon"}).answer()
+    (tmp_path / "saved").mkdir()
+    for name in ("answers.csv", "tasks.csv", "workers.csv"):
+        (tmp_path / "saved" / name).write_bytes(study.owner().get(f"/admin/download/{name}").page.content)
+    for saved, live in zip(pp.read(tmp_path / "saved").tables, pp.read(study.folder).tables, strict=True):
+        assert_frame_equal(saved, live)

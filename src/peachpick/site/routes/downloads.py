@@ -6,18 +6,25 @@ from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import polars as pl
 from fastapi import APIRouter, HTTPException, Request, Response
+from sqlalchemy import Connection
 
 from peachpick.aggregation.invitations import DROP, INVITE, invitations
+from peachpick.data.campaign_folder import history_answers, history_tasks, history_workers
 from peachpick.data.output import csv_bytes
 from peachpick.data.prolific import allowlist
-from peachpick.data.reading import read
 from peachpick.site import standings
 from peachpick.site.payments import bonus_file, bonuses_owed, payments
 from peachpick.site.sessions import site_of
 from peachpick.site.site import Site
 
 router = APIRouter()
+
+
+def _stored(site: Site, table: Callable[[Connection], pl.DataFrame]) -> bytes:
+    with site.desk.database.reading() as connection:
+        return csv_bytes(table(connection))
 
 
 def _labels(site: Site) -> bytes:
@@ -57,9 +64,9 @@ def _participants(site: Site, decision: str) -> str:
 
 FILES: dict[str, Callable[[Site], str | bytes]] = {
     "labels.csv": _labels,
-    "answers.csv": lambda site: csv_bytes(read(site.folder).answers),
-    "tasks.csv": lambda site: csv_bytes(read(site.folder).tasks),
-    "workers.csv": lambda site: csv_bytes(read(site.folder).workers),
+    "answers.csv": lambda site: _stored(site, history_answers),
+    "tasks.csv": lambda site: _stored(site, history_tasks),
+    "workers.csv": lambda site: _stored(site, history_workers),
     "report.html": _report,
     "payments.csv": lambda site: csv_bytes(payments(standings.all_workers(site), site.settings.budget)),
     "bonuses.txt": _bonuses,
