@@ -24,8 +24,8 @@ CALLS = {
     "experiment": ("answers.csv", "--runs 1 --processes 1 --out out"),
     "simulate": (None, "--out out"),
     "convert": ("answers.csv", "--out out"),
-    "cluster": ("new-tasks.csv", "--clusters 2 --out out"),
-    "sample": ("new-tasks.csv", "--size 4 --clusters 2 --out out.csv"),
+    "cluster": ("past", "--clusters 2 --out out"),
+    "sample": ("past", "--size 4 --clusters 2 --out out.csv"),
     "export": ("answers.csv", "--licence MIT --credit us --out out"),
 }
 _POSITIONAL = {"paths", "sources", "folder", ("audit", "labels"), ("select", "model")}

@@ -40,6 +40,19 @@ def test_kept_vectors_give_the_same_clusters(run, source, tmp_path, vectorizer, 
     assert (tmp_path / "out" / file).exists()
 
 
+@pytest.mark.parametrize("answered", [False, True])
+def test_columns_may_be_named(run, tasks, tmp_path, answered):
+    odd, options = tasks.select(key="task", body_en="text"), ["--task", "key", "--text", "body_en"]
+    if answered:
+        odd = pl.concat(odd.with_columns(p=pl.lit(name), q=pl.lit("yes")) for name in ("ann", "bob"))
+        options += ["--worker", "p", "--label", "q"]
+    odd.write_csv(tmp_path / "odd.csv")
+    printed = json.loads(run("cluster", tmp_path / "odd.csv", *options, "--json").out)
+    assert [row["tasks"] for row in printed["clusters"]] == [60, 40, 20]
+    assert "Picked 9 tasks" in run("sample", tmp_path / "odd.csv", *options, "--size", 9).out
+    assert "no column 'title'" in run("cluster", tmp_path / "odd.csv", *options, "--text", "title").err
+
+
 def test_a_folder_may_hold_tasks_alone(run, source):
     assert "Picked 9 tasks" in run("sample", source.parent, "--size", 9, "--clusters", 3).out
 

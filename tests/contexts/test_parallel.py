@@ -5,7 +5,7 @@ import socket
 import pytest
 
 import peachpick as pp
-from peachpick.contexts import cluster, parallel
+from peachpick.contexts import cluster, dask_cluster, parallel
 
 SWEEP = {"vectorizer": ["tfidf", "reduced"], "algorithm": ["kmeans", "minibatch"], "clusters": range(2, 8), "seed": 3}
 
@@ -74,7 +74,7 @@ def test_dask_gives_the_same_results_though_a_worker_is_killed(tasks, expected):
 
 
 def test_an_absent_scheduler_is_named(tasks, monkeypatch):
-    monkeypatch.setattr(parallel, "_CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(dask_cluster, "_CONNECT_SECONDS", 0.2)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         with pytest.raises(pp.InputError, match="No Dask scheduler answers"):

@@ -5,35 +5,33 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from joblib import cpu_count
 
 from peachpick.contexts.algorithms import ALGORITHMS, check
-from peachpick.contexts.arrays import NOISE, Vectors, some_rows
+from peachpick.contexts.arrays import Vectors, some_rows
 from peachpick.contexts.bag import Texts
-from peachpick.contexts.clusterings import Clusterings, Tables
+from peachpick.contexts.clusterings import Clusterings
+from peachpick.contexts.description import described
 from peachpick.contexts.distances import GIVEN, MOST_TASKS_FOR_PAIRS, between, prepared
-from peachpick.contexts.keywords import keywords, word_weights
+from peachpick.contexts.keywords import word_weights
 from peachpick.contexts.measures import TASKS_TO_MEASURE, Separation
 from peachpick.contexts.own_vectors import read_distances, read_vectors
 from peachpick.contexts.parallel import Runner
 from peachpick.contexts.sources import read_corpus, tasks_of
 from peachpick.contexts.sweep import FILES, Recipe, read_settings, recipes
 from peachpick.contexts.threads import one_thread
-from peachpick.contexts.trial import Material, Trial, run_trial
+from peachpick.contexts.trial import Material, run_trial
 from peachpick.contexts.vectorizers import Vectorized, Vectorizer, vectorize
-from peachpick.contexts.words import excerpt
 from peachpick.data.arguments import check_seed
-from peachpick.data.kinds import join
 from peachpick.data.progress import Progress
 from peachpick.errors import InputError, choose
 
 _QUICK_WORK = 10_000  # tasks × clusterings that take less time than starting processes
-_TYPICAL = 3
 
 
 def cluster(
     source: Any,
     *,
+    text: str | None = None,
     settings: str | os.PathLike[str] | None = None,
     seed: int | None = None,
     scheduler: str | None = None,
@@ -46,7 +44,8 @@ def cluster(
     These options take one value or a list to sweep: vectorizer, vocabulary, dimensions, window, model, algorithm,
     clusters, distance, linkage, batch, radius and neighbours. `corpus` trains the vectorizers on other texts;
     `vectors` or `distances` are the caller's own; `rank` names the measure to rank by. A TOML file of `settings`
-    may hold any of them, and the seed; arguments override it.
+    may hold any of them, and the seed; arguments override it. `text` names the tasks' column of texts, where it has
+    no usual name.
     """
     given = {name: value for name, value in (options | {"seed": seed}).items() if value is not None}
     options = (read_settings(settings) if settings is not None else {}) | given
@@ -55,7 +54,7 @@ def cluster(
     if vectors is not None and distances is not None:
         raise InputError("Give vectors or distances, not both.")
     sweep = recipes(options, "vectors" if vectors is not None else "distances" if distances is not None else None)
-    tasks = tasks_of(source)
+    tasks = tasks_of(source, text)
     table, texts = tasks.table, Texts(tasks.table["text"])
     to_make = list(dict.fromkeys(recipe.vectorizer for recipe in sweep if recipe.vectorizer.name != GIVEN))
     _check(sweep, texts.series, to_make, corpus)
@@ -82,7 +81,7 @@ def cluster(
     # Another corpus's vocabulary would leave the tasks' own words out of the key words.
     weights = word_weights(texts, made if corpus is None else [])
     return Clusterings(
-        _tables(ranked, table, texts.series, weights),
+        described({recipe.name: trial for recipe, trial in ranked}, table, weights),
         rank,
         ready[best.vectorizer],
         measured.tolist(),
@@ -94,7 +93,7 @@ def cluster(
 
 def _check(sweep: list[Recipe], texts: pl.Series, to_make: list[Vectorizer], corpus: Any) -> None:
     if to_make and (texts.str.strip_chars() == "").all():
-        raise InputError("No task has a text. Give the tasks a column called text, or give your own vectors.")
+        raise InputError("No task has a text. Name their column with --text, or give your own vectors.")
     if corpus is not None and all(setting.name == "sentences" for setting in to_make):
         raise InputError("A corpus trains doc2vec, tfidf or reduced, and none of those is chosen.")
     for recipe in sweep:
@@ -121,6 +120,8 @@ def _processes(sweep: list[Recipe], tasks: int, asked: int | None) -> int | None
     if asked is None and tasks * len(sweep) < _QUICK_WORK:
         return 1
     if any(ALGORITHMS[recipe.algorithm.name].all_pairs for recipe in sweep):
+        from joblib import cpu_count
+
         # Together, the processes hold no more pairs than one may at the limit.
         return min(cpu_count() if asked is None else asked, int((MOST_TASKS_FOR_PAIRS / tasks) ** 2))
     return asked
@@ -133,32 +134,6 @@ def _vectorize(shared: tuple[Texts, Texts | None, int], setting: Vectorizer) -> 
 
 def _last_if_undefined(measure: float | None) -> float:
     return np.inf if measure is None else -round(measure, 9)
-
-
-def _tables(
-    ranked: list[tuple[Recipe, Trial]], table: pl.DataFrame, texts: pl.Series, weights: tuple[Vectors, pl.Series]
-) -> Tables:
-    ranking, clusters, columns = [], [], []
-    for recipe, trial in ranked:
-        sizes = np.bincount(trial.assignment[trial.assignment != NOISE])
-        counts = {"clustering": recipe.name, "clusters": len(sizes), "unclustered": len(table) - int(sizes.sum())}
-        ranking.append(counts | trial.measures)
-        columns.append(pl.Series(recipe.name, trial.assignment).replace(NOISE, None))
-        for number, words in enumerate(keywords(*weights, trial.assignment)):
-            # One task for each distinct text; tasks without a text are all distinct.
-            rows = list({texts[row] or row: row for row in trial.typical[number][::-1]}.values())
-            rows = sorted(rows, key=trial.typical[number].index)[:_TYPICAL]
-            typical = join(table["task"].gather(rows))
-            clusters.append((recipe.name, number, sizes[number], ", ".join(words), typical, texts[rows[0]]))
-    schema = {"clustering": pl.String, "cluster": pl.Int32, "tasks": pl.Int64}
-    schema |= dict.fromkeys(("keywords", "typical_tasks", "typical_text"), pl.String)
-    described = pl.DataFrame(clusters, schema, orient="row")
-    return Tables(
-        pl.DataFrame(ranking, schema_overrides=dict.fromkeys(ranked[0][1].measures, pl.Float64)),
-        table.select("task", *columns),
-        described.with_columns(typical_text=excerpt(described["typical_text"])),
-        table.with_columns(cluster=columns[0]),
-    )
 
 
 def _notes(texts: pl.Series | None, resumed: int) -> tuple[str, ...]:

@@ -57,6 +57,7 @@ def sample(
     size: int,
     *,
     least: int = 1,
+    text: str | None = None,
     clusterings: Any = None,
     method: str = "program",
     fitness: str | None = None,
@@ -80,7 +81,7 @@ def sample(
     for name, value in {"iterations": iterations, "swaps": swaps}.items():
         if value is not None:
             check_number(name, value, 1, whole=True)
-    tasks = tasks_of(source)
+    tasks = tasks_of(source, text)
     if max(size, least) > len(tasks.table):
         raise InputError(f"There are only {len(tasks.table):,} tasks, so {max(size, least):,} cannot be sampled.")
     notes: tuple[str, ...] = ()

@@ -1,13 +1,15 @@
 """The tasks that `cluster` and `sample` work on, and the tables that users join to them."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from peachpick.contexts.words import as_series
+from peachpick.data.columns import require
 from peachpick.data.files import read_text
 from peachpick.data.frames import Library, library_of, to_polars
 from peachpick.data.history import History
@@ -18,24 +20,31 @@ from peachpick.errors import InputError
 @dataclass(frozen=True)
 class Tasks:
     rows: pl.DataFrame  # as read: one row for each task and question
-    table: pl.DataFrame  # one row a task, whose text is that of all its questions
-    library: Library
+    library: Library = "polars"
+    text: str = "text"  # the column of texts
+
+    @cached_property
+    def table(self) -> pl.DataFrame:
+        """One row a task, whose `text` is that of all its questions."""
+        if self.rows.is_empty():
+            raise InputError("There are no tasks.")
+        cells = self.rows[require("The tasks", self.text, self.rows.columns)]
+        if cells.dtype.is_nested():
+            raise InputError(f"The tasks' column {cells.name!r} holds lists or records, not texts.")
+        table = self.rows.with_columns(text=cells.cast(pl.String))
+        if "question" not in table.columns:
+            return table
+        texts = pl.col("text").drop_nulls().unique(maintain_order=True).str.join("\n")
+        return table.group_by("task", maintain_order=True).agg(pl.col("job").first(), texts)
 
 
-def tasks_of(source: Any) -> Tasks:
+def tasks_of(source: Any, text: str | None = None) -> Tasks:
     """The tasks of a history, or of a table of tasks alone."""
-    if isinstance(source, Tasks):
-        return source
-    source = source[0] if isinstance(source, list | tuple) and len(source) == 1 else source
-    source = read(source) if isinstance(source, list | tuple) else source
-    rows = read_tasks(source)
-    if rows.is_empty():
-        raise InputError("There are no tasks.")
-    table = rows
-    if "question" in rows.columns:
-        text = pl.col("text").drop_nulls().unique(maintain_order=True).str.join("\n")
-        table = rows.group_by("task", maintain_order=True).agg(pl.col("job").first(), text)
-    return Tasks(rows, table, source.library if isinstance(source, History) else library_of(source))
+    if isinstance(source, list | tuple):
+        source = source[0] if len(source) == 1 else read(source)
+    if not isinstance(source, Tasks):
+        source = Tasks(read_tasks(source), source.library if isinstance(source, History) else library_of(source))
+    return source if text is None else replace(source, text=text)
 
 
 def read_corpus(corpus: Any) -> pl.Series:

@@ -9,25 +9,11 @@ from peachpick.contexts.arrays import places
 from peachpick.data.arrays import Floats, Ints
 from peachpick.selection.atlas import Atlas
 from peachpick.selection.lift import Lift
+from peachpick.selection.measured import Measured
 from peachpick.selection.profiles import Column, Encoded, as_text, encode, filled
 from peachpick.selection.ranker import Pool, Ranker
 from peachpick.selection.record import Tally
 from peachpick.selection.settings import Settings
-
-
-@dataclass(frozen=True)
-class Measured:
-    """A mean for each context, kept as totals so that a later history can add to it."""
-
-    total: Floats  # (contexts,)
-    count: Floats  # (contexts,)
-
-    def over(self, shares: Floats) -> float | None:
-        """The mean for a job with these shares of the contexts, as far as they were measured."""
-        measured = self.count > 0
-        if not measured.any() or not shares[measured].any():
-            return None
-        return float(shares[measured] @ (self.total[measured] / self.count[measured]) / shares[measured].sum())
 
 
 @dataclass(frozen=True)

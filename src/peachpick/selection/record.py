@@ -51,7 +51,8 @@ class Record:
         return Tally(self.totals(), self.totals(self.score))
 
     def only(self, kept: Bools) -> Self:
-        arrays = {field.name: getattr(self, field.name)[kept] for field in fields(self) if field.name != "shape"}
+        rows = np.flatnonzero(kept)
+        arrays = {field.name: getattr(self, field.name)[rows] for field in fields(self) if field.name != "shape"}
         return type(self)(**arrays, shape=self.shape)
 
     def by_support(self) -> Self:

@@ -5,6 +5,7 @@ from zlib import crc32
 import numpy as np
 import polars as pl
 
+from peachpick.contexts.arrays import places
 from peachpick.data.arrays import Bools, Ints
 from peachpick.data.history import History
 
@@ -15,8 +16,8 @@ _SAME_JOB = 0.95
 def _checksums(cells: pl.Series) -> Ints:
     """CRC-32, since a saved model outlives any one release's own hash function."""
     distinct = cells.unique()
-    sums = [crc32(cell.encode()) for cell in distinct]
-    return cells.replace_strict(distinct, sums, return_dtype=pl.UInt64).to_numpy()
+    sums = np.fromiter(map(crc32, distinct.cast(pl.Binary).to_list()), np.uint64, len(distinct))
+    return sums[places(cells, distinct)]
 
 
 def marks_of(history: History) -> Ints:

@@ -26,9 +26,10 @@ from peachpick.selection.arrays import grown
 from peachpick.selection.atlas import Atlas
 from peachpick.selection.caws import Line, Regressions
 from peachpick.selection.forest import Forest
-from peachpick.selection.knowledge import Knowledge, Measured
+from peachpick.selection.knowledge import Knowledge
 from peachpick.selection.lift import Lift
 from peachpick.selection.matcher import Matcher
+from peachpick.selection.measured import Measured
 from peachpick.selection.pooled import Pooled
 from peachpick.selection.profiles import Column
 from peachpick.selection.random import Lottery

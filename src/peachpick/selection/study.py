@@ -1,28 +1,30 @@
 """From a history to what a model knows, starting afresh or from what it knew before."""
 
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 import polars as pl
 
 from peachpick.aggregation.aggregate import aggregate
-from peachpick.aggregation.agreement import agreement
 from peachpick.aggregation.batch import Judgement
 from peachpick.contexts.arrays import places
-from peachpick.data.arrays import Floats, Ints
+from peachpick.data.arrays import Floats
 from peachpick.data.history import NOT_PROFILE, History
 from peachpick.data.progress import Progress
 from peachpick.errors import InputError, choose
-from peachpick.selection.arrays import grown, ratio
+from peachpick.selection.arrays import ratio
 from peachpick.selection.charting import chart
-from peachpick.selection.knowledge import Knowledge, Measured
+from peachpick.selection.knowledge import Knowledge
 from peachpick.selection.lift import Lift, cross_validate
+from peachpick.selection.measured import agreement_in, seconds_in
 from peachpick.selection.methods import METHODS
 from peachpick.selection.pooled import Pooled
 from peachpick.selection.profiles import as_text, encode, filled, learn_columns
 from peachpick.selection.ranker import Lesson
 from peachpick.selection.record import Record, likeness
 from peachpick.selection.repeats import marks_of, repeated
+from peachpick.selection.scoring import record_of
 from peachpick.selection.settings import Settings
 
 
@@ -34,11 +36,11 @@ def study(
     judged: Judgement | None = None,
 ) -> Knowledge:
     method = choose("selection method", settings.method, METHODS)
-    steps = iter(range(1, total := 4 + settings.folds))
+    steps, done = 3 + (0 if earlier else settings.folds), count(1)
 
     def advance() -> None:
         if progress:
-            progress(next(steps), total - 1)
+            progress(next(done), steps)
 
     key, marks = history.key, marks_of(history)
     if not len(marks):
@@ -58,7 +60,7 @@ def study(
     answers = answers.join(rows, on=key, maintain_order="left")
     history = history.with_tables(answers=answers.drop("unseen", "who", "row"), tasks=tasks)
     judged = judged or aggregate(history, seed=settings.seed).tables.judgement
-    record = _record(answers, judged, tasks, len(profiles))
+    record = record_of(answers, judged, tasks, len(profiles))
     advance()
 
     atlas, context = chart(tasks, record, settings, method.groups_by, earlier.atlas if earlier else None)
@@ -81,7 +83,7 @@ def study(
     if isinstance(ranker, Pooled) and (changed := ranker.changed.sum()):
         notes.append(f"Workers whose new answers contradict their old record, which was set aside: {changed:,}.")
     answers = answers.with_columns(context=context[answers["row"].to_numpy()])
-    agreed = _agreement(history, context, answers["context"].to_numpy(), len(atlas))
+    agreed = agreement_in(history, context, answers["context"].to_numpy(), len(atlas))
     answers = answers.filter("unseen")
     return Knowledge(
         settings,
@@ -92,8 +94,8 @@ def study(
         ranker,
         np.sort(np.concatenate([earlier.marks, marks[unseen]]) if earlier else marks),
         _last_seen(answers, len(profiles), earlier),
-        _added(agreed, earlier.agreement if earlier else None),
-        _added(_seconds(answers, len(atlas)), earlier.seconds if earlier else None),
+        agreed.plus(earlier.agreement if earlier else None),
+        seconds_in(answers, len(atlas)).plus(earlier.seconds if earlier else None),
         _task_variance(record, earlier),
         lifts,
         tells_apart,
@@ -119,39 +121,6 @@ def _profiles(workers: pl.DataFrame, ignore: list[str], earlier: Knowledge | Non
     return filled(everyone.join(declared, on="worker", how="left", maintain_order="left"), earlier.profiles, row)
 
 
-def _record(answers: pl.DataFrame, judged: Judgement, tasks: pl.DataFrame, workers: int) -> Record:
-    """The answers that can be held against something, all in one context as yet."""
-    status = pl.col("status").cast(pl.String).str.to_lowercase() if "status" in answers.columns else pl.lit("")
-    verdict = status.replace_strict(
-        {"approved": 1, "accepted": 1, "rejected": 0}, default=None, return_dtype=pl.Float64
-    )
-    task, worker = answers["row"].to_numpy().astype(int), answers["who"].to_numpy()
-    rows = np.flatnonzero(~np.isnan(judged.score) & answers["unseen"].to_numpy())
-    rows = rows[np.argsort(task[rows] * workers + worker[rows])]
-    score, doubt, support = (each[rows].clip(0, 1).round(10) for each in (judged.right, judged.doubt, judged.score))
-    gold = tasks["truth"].is_not_null().to_numpy()[task[rows]]
-    return Record(
-        task=task[rows],
-        worker=worker[rows],
-        context=np.zeros(len(rows), int),
-        score=np.where(gold, support, score),
-        doubt=doubt * ~gold,
-        support=support,
-        gold=gold,
-        approved=answers.with_columns(verdict=verdict)["verdict"].to_numpy()[rows],
-        shape=(workers, 1),
-    )
-
-
-def _task_variance(record: Record, earlier: Knowledge | None) -> float:
-    """It includes the luck of who answered each task, which errs on the careful side."""
-    task, context = (
-        ratio(np.bincount(group, record.score), np.bincount(group))[group] for group in (record.task, record.context)
-    )
-    variance, weight = (earlier.task_variance, earlier.tally.answers.sum()) if earlier else (0.25, 1)
-    return float((((task - context) ** 2).sum() + variance * weight) / max(len(task) + weight, 1))
-
-
 def _tells_apart(record: Record, lifts: list[Lift]) -> bool:
     above = record.by_support().above_others()
     return max(likeness(record.worker, above), likeness(record.cell, above)) > 2.5 or any(each.clear for each in lifts)
@@ -167,6 +136,15 @@ def _notes(tells_apart: bool, lifts: list[Lift], has_profiles: bool) -> list[str
     return []
 
 
+def _task_variance(record: Record, earlier: Knowledge | None) -> float:
+    """It includes the luck of who answered each task, which errs on the careful side."""
+    task, context = (
+        ratio(np.bincount(group, record.score), np.bincount(group))[group] for group in (record.task, record.context)
+    )
+    variance, weight = (earlier.task_variance, earlier.tally.answers.sum()) if earlier else (0.25, 1)
+    return float((((task - context) ** 2).sum() + variance * weight) / max(len(task) + weight, 1))
+
+
 def _last_seen(answers: pl.DataFrame, workers: int, earlier: Knowledge | None) -> Floats:
     seen = np.full(workers, np.nan)
     if earlier:
@@ -176,34 +154,3 @@ def _last_seen(answers: pl.DataFrame, workers: int, earlier: Knowledge | None) -
         who = last["who"].to_numpy()
         seen[who] = np.fmax(seen[who], last["submitted_at"].to_numpy())
     return seen
-
-
-def _agreement(history: History, context: Ints, of_answer: Ints, contexts: int) -> Measured:
-    total, count = np.zeros((2, contexts))
-    answers, tasks, _ = history.tables
-    for each in np.unique(context):
-        found = agreement(
-            history.with_tables(answers=answers.filter(of_answer == each), tasks=tasks.filter(context == each))
-        )
-        if found.alpha is not None:
-            total[each], count[each] = found.alpha * found.tasks, found.tasks
-    return Measured(total, count)
-
-
-def _seconds(answers: pl.DataFrame, contexts: int) -> Measured:
-    if "seconds" not in answers.columns:
-        return Measured(*np.zeros((2, contexts)))
-    seconds = pl.col("seconds")
-    # A page that was left open overnight is no working time.
-    timed = answers.filter(seconds.is_finite() & (seconds > 0))
-    timed = timed.select("context", seconds.clip(None, 10 * seconds.median().over("context")))
-    context = timed["context"].to_numpy()
-    return Measured(
-        *(np.bincount(context, each, contexts).astype(float) for each in (timed["seconds"].to_numpy(), None))
-    )
-
-
-def _added(new: Measured, old: Measured | None) -> Measured:
-    if old is None:
-        return new
-    return Measured(new.total + grown(old.total, new.total.shape), new.count + grown(old.count, new.count.shape))

@@ -11,21 +11,24 @@ from peachpick.cli.cluster_options import (
     Counts,
     Seed,
     Settings,
-    TaskSources,
+    Text,
     Vectorizers,
+    tasks_in,
 )
 from peachpick.cli.options import Json, Processes, Scheduler, Values, option
 from peachpick.cli.outputs import Folder, together
+from peachpick.cli.sources import Sources
 from peachpick.errors import InputError
 
 _TABLES = ("ranking", "clusters", "assignments")
 
 
 def command(
-    sources: TaskSources,
+    sources: Sources,
     out: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Write the tables and the map here."), Folder(_TABLES)
     ] = None,
+    text: Text = None,
     vectorizer: Vectorizers = None,
     vocabulary: Annotated[Values, option(VECTORS, "N", "The most words to keep (30000).")] = None,
     dimensions: Annotated[Values, option(VECTORS, "N", "Of reduced and doc2vec vectors (100).")] = None,
@@ -53,7 +56,8 @@ def command(
 ) -> None:
     """Group tasks by their texts, and compare ways of doing so.
 
-    Give an option several values, joined by commas, to try every combination.
+    SOURCE may also be a table of tasks alone. Give an option several values, joined by commas, to try every
+    combination.
 
     Example: peachpick cluster past/ --vectorizer tfidf,reduced --clusters 5,10 --out clusters/
     """
@@ -70,8 +74,9 @@ def command(
 
     if keep_vectors and out is None:
         raise InputError("--keep-vectors needs --out, the folder to keep them in.")
+    tasks = tasks_in(sources)
     with working("Clustering") as progress:
-        found = cluster(sources, progress=progress, **options)
+        found = cluster(tasks, progress=progress, **options)
     if out:
         from peachpick.report.cluster_map import map_html
 

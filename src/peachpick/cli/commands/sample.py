@@ -3,15 +3,16 @@ from typing import Annotated
 
 import typer
 
-from peachpick.cli.cluster_options import Algorithms, Counts, Seed, Settings, TaskSources, Vectorizers
+from peachpick.cli.cluster_options import Algorithms, Counts, Seed, Settings, Text, Vectorizers, tasks_in
 from peachpick.cli.options import Json
 from peachpick.cli.outputs import TABLE
+from peachpick.cli.sources import Sources
 
 _RANDOM = "The thesis's random search"
 
 
 def command(
-    sources: TaskSources,
+    sources: Sources,
     size: Annotated[int, typer.Option(metavar="N", help="How many tasks to pick.")],
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the sampled tasks here."), TABLE] = None,
     least: Annotated[int, typer.Option(metavar="N", help="The fewest tasks to take from each cluster.")] = 1,
@@ -29,6 +30,7 @@ def command(
     swaps: Annotated[
         int | None, typer.Option(metavar="N", help="Tasks replaced in an iteration (1).", rich_help_panel=_RANDOM)
     ] = None,
+    text: Text = None,
     vectorizer: Vectorizers = None,
     algorithm: Algorithms = None,
     clusters: Counts = None,
@@ -50,8 +52,9 @@ def command(
     from peachpick.contexts.sample import sample
     from peachpick.data.output import write_table
 
+    every = tasks_in(sources)
     with working("Sampling") as progress:
-        found = sample(sources, progress=progress, **options)
+        found = sample(every, progress=progress, **options)
     for sentence in found.notes:
         note(sentence)
     tasks, coverage = found.tables
