@@ -19,7 +19,7 @@ from peachpick.contexts.words import as_series, words_of
 
 def find_contexts(texts, vectorizer="tfidf", algorithm="auto", clusters=None):
     made = vectorize(Texts(texts), Vectorizer(vectorizer), 0)
-    return contexts.find_contexts(made, Algorithm(algorithm, clusters), 0)
+    return contexts.find_contexts(Texts(texts), made, Algorithm(algorithm, clusters), 0)
 
 
 @pytest.mark.parametrize(
@@ -104,6 +104,12 @@ def test_tasks_without_text_stay_apart(tasks):
     found = find_contexts([*tasks["text"], *[None] * 30])
     assert np.bincount(found.assignment).tolist() == [60, 40, 30, 20]
     assert set(found.assignment[-30:]) == {2}
+
+
+def test_tasks_without_text_draw_in_no_loosely_worded_ones():
+    rng = np.random.default_rng(0)
+    texts = [" ".join(f"{'ab'[row % 2]}{word}" for word in rng.choice(60, 5)) for row in range(200)]
+    assert find_contexts([*texts, *[None] * 40], clusters=3).assignment.tolist() == [0, 1] * 100 + [2] * 40
 
 
 def test_chinese_texts_are_grouped_by_topic():

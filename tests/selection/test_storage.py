@@ -31,13 +31,21 @@ def test_a_loaded_model_picks_and_reports_the_same(topical, botany, tmp_path, se
         assert_frame_equal(getattr(loaded, table), getattr(model, table))
 
 
-@pytest.mark.parametrize("name", ["auto", "caws", "forest", "approval", "random"])
-def test_models_of_format_1_still_open(name):
+@pytest.mark.parametrize(
+    ("version", "name"), [(2, "auto"), *((1, name) for name in ("auto", "caws", "forest", "approval", "random"))]
+)
+def test_models_of_each_format_still_open(version, name):
     """The files were learned from a synthetic crowd. Never write them anew."""
-    model = pp.Model.load(FROZEN / f"{name}.model")
+    folder = FROZEN.with_name(f"version-{version}")
+    model = pp.Model.load(folder / f"{name}.model")
     picked = model.select(pl.DataFrame({"task": [1], "text": "Which petal fern pollen root orchid?"}), k=3)
-    then = json.loads((FROZEN / "picks.json").read_text())[name]
+    then = json.loads((folder / "picks.json").read_text())[name]
     assert dict(picked.select("worker", "expected_accuracy").rows()) == pytest.approx(then, abs=0.01)
+
+
+def test_a_model_of_format_1_can_be_updated(topical, botany):
+    updated = pp.Model.load(FROZEN / "auto.model").update(topical)
+    assert set(updated.place(botany)["context"]) == {"botany"}
 
 
 def rewritten(path, change):

@@ -23,9 +23,9 @@ class Contexts:
     centres: Vectors  # (contexts, the encoder's dimensions), of length 1
 
     @classmethod
-    def of(cls, made: Vectorized, assignment: Assignment) -> Self:
+    def of(cls, texts: Texts, made: Vectorized, assignment: Assignment) -> Self:
         centres = unit_rows(means(unit_rows(made.encoded), assignment))
-        return cls(assignment, keywords(*word_weights(made.texts, [made]), assignment), made.encoder, centres)
+        return cls(assignment, keywords(*word_weights(texts, [made]), assignment), made.encoder, centres)
 
     def __len__(self) -> int:
         return len(self.keywords)
@@ -67,8 +67,8 @@ class Contexts:
         return cls(np.array(data["assignment"], np.int32), data["keywords"], encoder, centres)
 
 
-def find_contexts(made: Vectorized, setting: Algorithm, seed: int) -> Contexts:
+def find_contexts(texts: Texts, made: Vectorized, setting: Algorithm, seed: int) -> Contexts:
     """Every text gets a context, and `clusters` is an upper bound where too few texts differ."""
     assignment = assign(made.vectors, setting, seed)
     rest = assignment.max() + 1  # what DBSCAN leaves out is a context too
-    return Contexts.of(made, by_size(np.where(assignment == NOISE, rest, assignment)))
+    return Contexts.of(texts, made, by_size(np.where(assignment == NOISE, rest, assignment)))

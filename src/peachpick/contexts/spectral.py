@@ -105,7 +105,10 @@ def _settled(points: Vectors, assignment: Assignment, distance: str) -> Assignme
     """Lloyd's steps from these clusters, none of which may run empty. They also place the tasks that are in none."""
     for _ in range(_MOST_STEPS):
         centres = dense(prepared(means(points, assignment), distance))
-        nearest = (points @ centres.T - squared_lengths(centres) / 2).argmax(axis=1)
+        # Under cosine a centre's length only breaks ties, so that tasks without words go to a centre without any.
+        nearest = (points @ centres.T - squared_lengths(centres) * (1e-6 if distance == "cosine" else 0.5)).argmax(
+            axis=1
+        )
         if not np.bincount(nearest, minlength=len(centres)).all():
             return np.where(assignment == NOISE, nearest, assignment)
         moved, assignment = (nearest != assignment).mean(), nearest

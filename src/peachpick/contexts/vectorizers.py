@@ -25,7 +25,6 @@ class Vectorizer:
 
 
 class Vectorized(NamedTuple):
-    texts: Texts
     encoder: Encoder  # places new texts
     encoded: Vectors  # these texts, as the encoder sees them
     vectors: Vectors  # what is clustered
@@ -62,6 +61,4 @@ def vectorize(texts: Texts, setting: Vectorizer, seed: int, corpus: Texts | None
     method = choose("vectorizer", setting.name, VECTORIZERS)
     encoder = method.fit(texts if corpus is None else corpus, setting, seed)
     encoded = encoder.encode(texts)
-    return Vectorized(
-        texts, encoder, encoded, reduced(encoded, setting.dimensions, seed) if method.reduces else encoded
-    )
+    return Vectorized(encoder, encoded, reduced(encoded, setting.dimensions, seed) if method.reduces else encoded)

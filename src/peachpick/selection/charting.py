@@ -70,8 +70,8 @@ def _with_texts(atlas: Atlas, grouper: Grouper, topic: Ints, cosine: Floats) -> 
     matchers, content, wording = list(atlas.matchers), atlas.content.copy(), atlas.wording
     new = topic >= old
     if grouper.tasks["text"].filter(new).count():
-        made = (grouper if new.all() else Grouper(grouper.tasks.filter(new), settings)).vectorized
-        matchers.append(matcher := Matcher.learn(made, topic[new], settings.seed))
+        added = grouper if new.all() else Grouper(grouper.tasks.filter(new), settings)
+        matchers.append(matcher := Matcher.learn(added.texts, added.vectorized, topic[new], settings.seed))
         content[np.ix_(matcher.topic, matcher.topic)] = dense(matcher.centres.centres @ matcher.centres.centres.T)
         for each in matcher.topic:
             content[each, :old] = content[:old, each] = cosine[topic == each].mean(axis=0)

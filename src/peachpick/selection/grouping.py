@@ -78,7 +78,7 @@ class Grouper:
     def _by_text(self) -> Groups:
         setting = Algorithm(self.settings.algorithm, self.settings.clusters)
         check(setting, len(self.tasks))
-        found = find_contexts(self.vectorized, setting, self.settings.seed)
+        found = find_contexts(self.texts, self.vectorized, setting, self.settings.seed)
         if len(found) > MOST_TOPICS:
             raise InputError(f"{setting.name} found {len(found)} clusters, and a model holds at most {MOST_TOPICS}.")
         return Groups("text", found.assignment, [" ".join(words[:3]) or "no text" for words in found.keywords])

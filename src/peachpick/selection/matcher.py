@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from peachpick.contexts.arrays import by_size, dense, some_rows, squared_lengths, unit_rows
+from peachpick.contexts.bag import Texts
 from peachpick.contexts.contexts import Contexts
 from peachpick.contexts.vectorizers import Vectorized
 from peachpick.data.arrays import Floats, Ints
@@ -26,10 +27,10 @@ class Matcher:
     least_familiar: float  # a text whose best cosine is lower is like nothing here
 
     @classmethod
-    def learn(cls, made: Vectorized, topic: Ints, seed: int) -> Self:
+    def learn(cls, texts: Texts, made: Vectorized, topic: Ints, seed: int) -> Self:
         """Calibrate on the history's texts, each left out of its own centre."""
         group = by_size(topic)
-        centres, sizes = Contexts.of(made, group), np.bincount(group)
+        centres, sizes = Contexts.of(texts, made, group), np.bincount(group)
         rows = some_rows(len(group), TEXTS_TO_CALIBRATE, seed)
         vectors = unit_rows(made.encoded[rows])
         squares = squared_lengths(vectors)

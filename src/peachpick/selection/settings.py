@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from peachpick.contexts.algorithms import ALGORITHMS
+from peachpick.contexts.counting import MOST_CLUSTERS
 from peachpick.contexts.vectorizers import VECTORIZERS
 from peachpick.data.arguments import check_number, check_seed
 from peachpick.errors import InputError, choose
 
-MOST_TOPICS = 64
+MOST_TOPICS = MOST_CLUSTERS
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import polars as pl
 
 from peachpick.contexts.arrays import places
 from peachpick.data.arrays import Floats, Ints
-from peachpick.selection.arrays import ratio
+from peachpick.selection.arrays import grown, ratio
 
 FACETS = {"presentation": ("media", "length", "script", "choices"), "action": ("kind", "question", "opening")}
 _MEDIA = ("image", "audio", "video")
@@ -47,11 +47,9 @@ class Trait:
         found = cells.drop_nulls().to_frame("value").group_by("value").len()
         common = found.sort("len", "value", descending=[True, False])["value"].head(_MOST_VALUES)
         values += [value for value in common if value not in values]
-        counts = np.zeros((contexts, len(values)))
-        if earlier:
-            counts[: len(earlier.counts), : len(earlier.values)] = earlier.counts
+        counts = grown(earlier.counts if earlier else np.zeros((0, 0)), (contexts, len(values)))
         value = places(cells, pl.Series(values, dtype=pl.String))
-        np.add.at(counts, (context[value >= 0], value[value >= 0]), 1)
+        counts += np.bincount((context * len(values) + value)[value >= 0], minlength=counts.size).reshape(counts.shape)
         return cls(cells.name, values, counts)
 
     @property
