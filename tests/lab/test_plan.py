@@ -97,6 +97,13 @@ def test_a_pilot_brackets_the_whole_job():
     assert least < 100 * reached < most
 
 
+def test_two_processes_give_the_same_plan_and_a_fee_is_counted():
+    pilot = crowd(40, 12, answers_per_task=4, accuracy=(18, 2))
+    one, two = (pp.plan(pilot, 0.6, visit_fee=5, runs=3, processes=count) for count in (1, 2))
+    assert one.curve.equals(two.curve)
+    assert (one.curve["cost"] > one.curve["answers"]).all()
+
+
 def test_tasks_that_mislead_everybody_put_a_target_out_of_reach():
     found = pp.plan(crowd(60, 12, options=2, accuracy=(20, 10), difficulty=4), 0.99, **QUICK)
     assert found.forecast["estimate"].count() == 0
