@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from peachpick.contexts.arrays import NOISE, Assignment, by_size, means
+from peachpick.contexts.arrays import NOISE, Assignment
 from peachpick.data.arrays import Floats, Ints
 
 # The measures that need all pairs are taken on a sample of this many tasks.
@@ -12,17 +12,15 @@ _FEW_NEIGHBOURS = 10
 
 def silhouette(distances: Floats, assignment: Assignment) -> float | None:
     """Rousseeuw's mean silhouette. A task in no cluster scores 0, so leaving out the hard tasks gains nothing."""
-    assignment = by_size(assignment)
+    from sklearn import config_context
+    from sklearn.metrics import silhouette_samples
+
     rows = np.flatnonzero(assignment != NOISE)
-    own, sizes = assignment[rows], np.bincount(assignment[rows])
-    if not 1 < len(sizes) < len(rows):
+    if not 1 < len(np.unique(assignment[rows])) < len(rows):
         return None
-    to_cluster = means(distances, assignment)  # (clusters, tasks)
-    inside = to_cluster[own, rows] * (sizes / (sizes - 1).clip(1))[own]  # its distance from itself does not count
-    to_cluster[own, rows] = np.inf
-    outside = to_cluster[:, rows].min(axis=0)
-    scores = (outside - inside) / np.maximum(inside, outside).clip(1e-30)
-    return float(scores[sizes[own] > 1].sum() / len(assignment))
+    among = distances if len(rows) == len(assignment) else distances[np.ix_(rows, rows)]
+    with config_context(assume_finite=True):
+        return float(silhouette_samples(among, assignment[rows], metric="precomputed").sum() / len(assignment))
 
 
 class Separation:
@@ -76,20 +74,7 @@ def correlation(distances: Floats, assignment: Assignment) -> float | None:
 
 def against_jobs(jobs: Ints, assignment: Assignment) -> dict[str, float]:
     """Rosenberg and Hirschberg's measures, over the tasks whose job is known (-1: not). Noise is one more cluster."""
-    job, cluster = jobs[jobs >= 0].astype(np.int64), assignment[jobs >= 0].astype(np.int64) - NOISE
-    of_jobs, of_clusters = _entropy(job), _entropy(cluster)
-    shared = max(of_jobs + of_clusters - _entropy(job * (cluster.max() + 1) + cluster), 0)
+    from sklearn.metrics import homogeneity_completeness_v_measure
 
-    def share_of(whole: float) -> float:
-        return min(shared / whole, 1.0) if whole else 1.0
-
-    return {
-        "homogeneity": share_of(of_jobs),
-        "completeness": share_of(of_clusters),
-        "v_measure": share_of((of_jobs + of_clusters) / 2),
-    }
-
-
-def _entropy(values: Ints) -> float:
-    shares = np.unique_counts(values).counts / len(values)
-    return float(-shares @ np.log(shares))
+    measures = homogeneity_completeness_v_measure(jobs[jobs >= 0], assignment[jobs >= 0])
+    return dict(zip(("homogeneity", "completeness", "v_measure"), map(float, measures), strict=True))
