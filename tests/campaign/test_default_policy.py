@@ -95,7 +95,7 @@ def test_it_gives_up_on_tasks_that_no_one_can_settle():
     answers = job.labels()["answers"]
     assert job.done
     assert job.spent < 700
-    assert answers[:10].mean() > answers[10:].mean()
+    assert answers[:10].median() > answers[10:].median()
     assert answers[:10].max() < 30
 
 
@@ -186,7 +186,20 @@ def test_a_restored_campaign_believes_what_the_running_one_did():
 
 def test_its_labels_are_those_of_aggregate():
     job = Crowd(30, mixed).stand_by(campaign(budget=700))
-    assert job.labels().equals(pp.aggregate(job.history()).labels)
+    result = pp.aggregate(job.history())
+    assert job.labels().equals(result.labels)
+    assert job.expected_accuracy == pytest.approx(result.expected_accuracy, abs=0.01)
+
+
+def test_a_snapshot_is_not_changed_by_what_happens_next():
+    crowd = Crowd(9, mixed)
+    job = crowd.stand_by(campaign(40, budget=100), 100)
+    before, later = job.labels(), job.snapshot()
+    job.set_truth(0, 1)
+    job.add_tasks([40])
+    Crowd(12, mixed).stand_by(job)
+    assert later().labels.equals(before)
+    assert not job.labels().equals(before)
 
 
 def test_the_same_seed_gives_the_same_campaign_however_often_it_is_looked_at():
@@ -212,8 +225,8 @@ def test_good_taggers_get_most_of_the_work():
 
 
 def test_an_open_skill_test_is_not_used_as_hidden_gold():
-    tasks = pl.DataFrame({"task": range(30), "job": ["skill test"] + ["main"] * 29, "truth": [0, 1] + [None] * 28})
-    job = Crowd(40, mixed).visit_once(pp.Campaign(tasks, options=OPTIONS, budget=150, visit_fee=0.1))
+    tasks = pl.DataFrame({"task": range(200), "job": ["skill test"] + ["main"] * 199, "truth": [0, 1] + [None] * 198})
+    job = Crowd(40, mixed).visit_once(pp.Campaign(tasks, options=OPTIONS, budget=600, visit_fee=0.1))
     asked = job.history().answers["task"]
     assert (asked == 1).any()
     assert not (asked == 0).any()

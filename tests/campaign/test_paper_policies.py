@@ -1,14 +1,14 @@
-import numpy as np
 import polars as pl
 import pytest
 from sklearn.ensemble import RandomForestRegressor
 
 import peachpick as pp
-from peachpick.campaign.forest import features, flattened, train_forest
+from peachpick.campaign.forest import Forest, features, train_forest
 from peachpick.campaign.policies.monitoring import LOW_ESTIMATE
 from peachpick.campaign.policies.names import POLICIES
 from peachpick.campaign.refusal import Refusal
 from peachpick.lab.synthetic_tagging import tagging_crowd
+from peachpick.selection.forest import Forest as Trees
 
 RIGHT, WRONG = "1|2", "5"
 
@@ -35,7 +35,7 @@ def not_counted(job):
 def forest():
     """Estimates 0.9 for an answer that took 100 seconds, and 0.1 for one that took 5."""
     rows = [features(1, 1, 100, 2, seconds) for seconds in (5, 100)]
-    return flattened(RandomForestRegressor(1, bootstrap=False, random_state=0).fit(rows, [0.1, 0.9]), {}, 0)
+    return Forest(Trees.of(RandomForestRegressor(1, bootstrap=False, random_state=0).fit(rows, [0.1, 0.9])), {}, 0)
 
 
 def test_fixed_spreads_its_budget_evenly():
@@ -108,13 +108,6 @@ def test_monitoring_can_replace_the_suspended(forest):
     job = pp.Campaign(tagging(), policy="monitoring", forest=forest, redundancy=1, replace=True)
     visit(job, "A", rushed=["t1"])
     assert (visit(job, "A"), visit(job, "B")) == ([], ["test", "first", "t1", "t2"])
-
-
-def test_the_flattened_forest_predicts_as_scikit_learn_does():
-    rng = np.random.default_rng(0)
-    rows = rng.random((300, 7))
-    regressor = RandomForestRegressor(5, random_state=0).fit(rows[:200], rows[:200, 0] * rows[:200, 4])
-    assert flattened(regressor, {}, 0).predict(rows.tolist()) == pytest.approx(regressor.predict(rows))
 
 
 def test_the_grid_search_prefers_a_forest_that_can_learn():

@@ -1,25 +1,22 @@
 """For people who collect answers elsewhere: which tasks need more of them, and from whom."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
 from peachpick.aggregation.aggregate import aggregate
+from peachpick.aggregation.crowd.skill import USUAL_KNOWLEDGE
 from peachpick.aggregation.invitations import invitations
-from peachpick.campaign.catalog import Catalog
-from peachpick.campaign.checks import number, text_form, whole_number
-from peachpick.campaign.ledger import Ledger
-from peachpick.campaign.online.outlook import DECAY, LEAST_GAIN, STEPS
-from peachpick.campaign.policies.gain import Gain
-from peachpick.campaign.policies.policy import Scene
-from peachpick.campaign.stored import load_answers
-from peachpick.data.arrays import Ints
+from peachpick.aggregation.result import Result
+from peachpick.campaign.buying.outlook import LEAST_GAIN, STEPS, answers_to_reach, ladder_of
+from peachpick.campaign.checks import number, whole_number
+from peachpick.campaign.online.choices import spherical_gain
+from peachpick.campaign.online.questions import fading
+from peachpick.data.arrays import Floats, Ints
 from peachpick.data.frames import Frame, to_library
-from peachpick.data.history import History
-from peachpick.data.kinds import join
 from peachpick.data.reading import Source, read
 
 if TYPE_CHECKING:
@@ -30,7 +27,7 @@ if TYPE_CHECKING:
 class Advice:
     tasks: Frame  # task, more, answers, confidence: those that need more answers, the neediest first
     workers: Frame  # worker, decision, accuracy, answers, reason: the best first
-    expected_accuracy: float  # now
+    expected_accuracy: float | None  # now, as `aggregate` states it
 
 
 def advise(
@@ -38,52 +35,42 @@ def advise(
 ) -> Advice:
     """Share out at most `budget` further answers: fewer if they would add nothing, or fewer should reach `target`."""
     budget = whole_number("budget", budget)
+    target = None if target is None else number("target", target, 0, 1)
     history = read(source)
-    ledger = Ledger(Catalog().extended(_with_options(history), None, None), math.inf, 0, 0)
-    for profile in history.tables.workers.iter_rows(named=True):
-        ledger.worker(profile["worker"]).profile = profile
-    load_answers(ledger, history.tables.answers)
-    scene = Scene(ledger, model, seed, None if target is None else number("target", target, 0, 1))
-    policy = Gain(scene)
-    policy.rebuild()
     result = aggregate(history, model=model, seed=seed)
-    if target is None:
-        needed = budget
-    elif scene.beliefs.reached(target):
-        needed = 0
-    else:
-        needed = min(budget, math.ceil(policy.wanted()))
-    more, order = _shared_out(scene, policy.gold, needed)
-    confidence = result.tables.labels.group_by("task").agg(pl.col("confidence").min())
-    tasks = pl.DataFrame({"task": ledger.catalog.ids, "more": more, "answers": ledger.answers})[order]
-    tasks = tasks.filter(pl.col("more") > 0).join(confidence, on="task", how="left", maintain_order="left")
+    tasks = _needs(result)
+    unanswered = tasks["unanswered"].to_numpy()
+    if target is not None:
+        accuracy = result.expected_accuracy or 0.5
+        short = answers_to_reach(target, accuracy, len(tasks)) if accuracy < target else 0
+        budget = math.ceil(min(budget, max(short, unanswered.sum())))
+    more, order = _shared_out(tasks["gain"].to_numpy(), unanswered, budget)
+    tasks = tasks.select("task", pl.Series("more", more), "answers", "confidence")[order].filter(pl.col("more") > 0)
     workers = invitations(result).select("worker", "decision", "accuracy", "answers", "reason")
-    return Advice(
-        to_library(tasks, history.library), to_library(workers, history.library), scene.beliefs.expected_accuracy()
+    return Advice(to_library(tasks, history.library), to_library(workers, history.library), result.expected_accuracy)
+
+
+def _needs(result: Result) -> pl.DataFrame:
+    """Each task with its gain from one more answer, where a question is a choice between its label and a rival."""
+    labels, judged = result.tables.labels, result.tables.judgement
+    answers, gold = labels["answers"].to_numpy(), result.history.tables.tasks["truth"].is_not_null().to_numpy()
+    checked = ~np.isnan(judged.score)
+    right, luck = judged.right[checked].sum(), judged.luck[checked].sum()
+    # How often the crowd knows an answer, rather than guesses it.
+    skill = np.clip((right - luck + USUAL_KNOWLEDGE) / (checked.sum() - luck + 1), 0.3, 0.95)
+    sure = np.where(answers > 0, np.nan_to_num(judged.expected), 0).clip(0.5, 1)
+    gain = spherical_gain(np.array([sure, 1 - sure]), 0.5, skill) * fading(answers, answers * skill**2)
+    questions = labels.with_columns(gain=gain * ~gold, unanswered=(answers == 0) & ~gold)
+    return questions.group_by("task", maintain_order=True).agg(
+        pl.col("gain").sum(), pl.col("unanswered").any(), pl.col("answers").max(), pl.col("confidence").min()
     )
 
 
-def _with_options(history: History) -> History:
-    """Choice tasks that declare no options get every label seen for their question."""
-    answers, tasks, _ = history.tables
-    undeclared = pl.col("options").is_null() & (pl.col("kind") == "choice")
-    question = pl.col("question").cast(pl.String).fill_null("") if "question" in tasks.columns else pl.lit("")
-    given = answers.join(tasks.filter(undeclared), on=history.key, how="semi", nulls_equal=True)
-    seen: dict[str, set[str]] = {}
-    for table, column in ((given, "label"), (tasks.filter(undeclared), "truth")):
-        for name, label in table.select(name=question, label=column).drop_nulls().unique().iter_rows():
-            seen.setdefault(name, set()).add(text_form(label))
-    cells = {name: join(sorted(labels)) for name, labels in seen.items() if len(labels) > 1}
-    found = question.replace_strict(cells, default=None, return_dtype=pl.String)
-    return replace(history, library="polars").with_tables(
-        tasks=tasks.with_columns(options=pl.when(undeclared).then(found).otherwise("options"))
-    )
-
-
-def _shared_out(scene: Scene, gold: np.ndarray, answers: int) -> tuple[Ints, Ints]:
+def _shared_out(gains: Floats, unanswered: np.ndarray, answers: int) -> tuple[Ints, Ints]:
     """Return the further answers for each task, and the tasks by need. Those with no answer come first."""
-    gains = scene.beliefs.gains(np.arange(len(gold)))
-    ladder = gains[:, None] * DECAY ** np.arange(STEPS)
-    ladder[(scene.ledger.answers == 0) & ~gold, 0] = np.inf
-    rungs = np.argsort(-ladder, axis=None, kind="stable")[: min(answers, int((ladder > LEAST_GAIN).sum()))]
-    return np.bincount(rungs // STEPS, minlength=len(gold)), np.argsort(-ladder[:, 0], kind="stable")
+    ladder = ladder_of(gains)
+    ladder[unanswered, 0] = np.inf
+    order = np.argsort(-ladder[:, 0], kind="stable")
+    neediest = ladder[order[:answers]]
+    rungs = np.argsort(-neediest, axis=None, kind="stable")[: min(answers, int((neediest > LEAST_GAIN).sum()))]
+    return np.bincount(order[rungs // STEPS], minlength=len(gains)), order

@@ -8,6 +8,8 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from peachpick.aggregation.aggregate import aggregate
+from peachpick.aggregation.result import Result
 from peachpick.campaign.catalog import Catalog
 from peachpick.campaign.checks import is_blank, listed, number, whole_number
 from peachpick.campaign.ledger import ROUNDING, Ledger, Worker
@@ -22,7 +24,6 @@ from peachpick.data.reading import read_workers
 from peachpick.errors import InputError
 
 if TYPE_CHECKING:
-    from peachpick.aggregation.result import Result
     from peachpick.selection.model import Model
 
 
@@ -282,22 +283,22 @@ class Campaign:
 
     def history(self) -> History:
         """The answers that count, with their tasks and workers."""
-        aside = [row for worker, task in self._policy.set_aside() for row in self._ledger.rows(worker, task)]
-        return as_history(self._ledger, self.catalog.library, aside)
+        return as_history(self._ledger, self._rows_set_aside())
 
-    def result(self) -> "Result":
+    def result(self) -> Result:
         """All that `peachpick.aggregate` says of the answers that count. Asking changes no later choice."""
         return self.snapshot()()
 
-    def snapshot(self) -> Callable[[], "Result"]:
+    def snapshot(self) -> Callable[[], Result]:
         """Copy what `result` needs now. The function returned does the slow part, and may run on another thread."""
-        from peachpick.aggregation.aggregate import aggregate
-
-        history, scene = self.history(), self._scene
-        return lambda: aggregate(history, model=scene.model, seed=scene.seed)
+        ledger, aside, scene = self._ledger.frozen(), self._rows_set_aside(), self._scene
+        return lambda: aggregate(as_history(ledger, aside), model=scene.model, seed=scene.seed)
 
     def labels(self) -> Frame:
         return self.result().labels
+
+    def _rows_set_aside(self) -> list[int]:
+        return [row for worker, task in self._policy.set_aside() for row in self._ledger.rows(worker, task)]
 
     def _until(self, now: float | None) -> float:
         return math.inf if now is None else number("now", now, -math.inf) + self._hold_seconds

@@ -11,9 +11,9 @@ from peachpick.campaign.checks import whole_number
 from peachpick.campaign.ledger import Ledger
 from peachpick.campaign.policies.entry import Entry, skill_test_tasks
 from peachpick.campaign.stored import load_answers
-from peachpick.data.arrays import Floats, Ints
 from peachpick.data.reading import Source, read
 from peachpick.errors import InputError
+from peachpick.selection.forest import Forest as Trees
 
 Features = tuple[float, ...]
 GRID = {"max_features": [2, 4, 7], "min_samples_leaf": [5, 20]}
@@ -31,36 +31,22 @@ def features(skill: float, first_score: float, first_seconds: float, place: int,
 
 @dataclass(frozen=True)
 class Forest:
-    """All trees' nodes in flat arrays, since scikit-learn takes milliseconds to predict one row."""
-
-    roots: Ints  # (trees,)
-    children: Ints  # (nodes, 2) a leaf is its own child
-    feature: Ints  # (nodes,)
-    threshold: Floats
-    value: Floats
-    depth: int
+    trees: Trees
     settings: dict[str, Any]  # those that the grid search chose
     rmse: float  # theirs, in cross-validation
     _known: dict[Features, float] = field(default_factory=dict, repr=False)
-
-    def predict(self, rows: list[Features]) -> Floats:
-        table = np.array(rows, np.float32)  # as scikit-learn compares them
-        each, node = np.arange(len(rows))[:, None], np.tile(self.roots, (len(rows), 1))
-        for _ in range(self.depth):
-            node = self.children[node, (table[each, self.feature[node]] > self.threshold[node]).view(np.int8)]
-        return self.value[node].mean(axis=1)
 
     def estimate(self, row: Features) -> float:
         if row not in self._known:
             if len(self._known) >= REMEMBERED:
                 self._known.clear()
-            self._known[row] = float(self.predict([row])[0])
+            self._known[row] = float(self.trees.mean(np.array([row]))[0])
         return self._known[row]
 
     def prepare(self, source: Source, *, test: Any = None, entry_tasks: int = 1) -> None:
         """Estimate a recorded crowd's answers in one batch, for those who will replay them many times."""
         rows, _, _ = examples(source, test, entry_tasks)
-        self._known.update(zip(rows, self.predict(rows).tolist(), strict=True))
+        self._known.update(zip(rows, self.trees.mean(np.array(rows)).tolist(), strict=True))
 
 
 def examples(source: Source, test: Any = None, entry_tasks: int = 1) -> tuple[list[Features], list[float], list[int]]:
@@ -112,21 +98,4 @@ def train_forest(
         scoring="neg_root_mean_squared_error",
         cv=GroupKFold(FOLDS),
     ).fit(np.array(rows)[kept], np.array(scores)[kept], groups=groups)
-    return flattened(search.best_estimator_, search.best_params_, -float(search.best_score_))
-
-
-def flattened(regressor: Any, settings: dict[str, Any], rmse: float) -> Forest:
-    trees = [estimator.tree_ for estimator in regressor.estimators_]
-    sizes = [tree.node_count for tree in trees]
-    roots = np.cumsum([0, *sizes[:-1]])
-    children = np.concatenate([np.column_stack([tree.children_left, tree.children_right]) for tree in trees])
-    return Forest(
-        roots=roots,
-        children=np.where(children < 0, np.arange(len(children))[:, None], children + np.repeat(roots, sizes)[:, None]),
-        feature=np.concatenate([tree.feature for tree in trees]).clip(0),
-        threshold=np.concatenate([tree.threshold for tree in trees]),
-        value=np.concatenate([tree.value[:, 0, 0] for tree in trees]),
-        depth=max(tree.max_depth for tree in trees),
-        settings=settings,
-        rmse=rmse,
-    )
+    return Forest(Trees.of(search.best_estimator_), search.best_params_, -float(search.best_score_))

@@ -9,8 +9,9 @@ The rules:
 
 import heapq
 import math
-from dataclasses import dataclass, field
-from typing import Any
+from copy import copy
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -76,6 +77,14 @@ class Ledger:
     def extend(self, catalog: Catalog) -> None:
         more = (0, len(catalog) - len(self.catalog))
         self.catalog, self.answers, self.holds = catalog, np.pad(self.answers, more), np.pad(self.holds, more)
+
+    def frozen(self) -> Self:
+        """A copy whose tasks, rows and list of workers no later event changes, for another thread to read."""
+        other = copy(self)
+        other.catalog = replace(self.catalog, originals=self.catalog.originals.copy())
+        for name in ("workers", "row_question", "row_worker", "row_label", "row_seconds"):
+            setattr(other, name, getattr(self, name).copy())
+        return other
 
     @property
     def spent(self) -> float:

@@ -2,8 +2,10 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
 import polars as pl
 
+from peachpick.aggregation.crowd.skill import WorkerPrior
 from peachpick.campaign.ledger import Ledger
 from peachpick.campaign.stored import worker_table
 
@@ -23,22 +25,20 @@ class Priors:
         )
         self._tasks = tasks.gather_every(-(-len(tasks) // TASKS_SHOWN))
         self._profiles_seen = 0
-        self.accuracy: list[float] = []  # by worker
-        self.strength: list[float] = []  # in answers' worth
+        self.known = WorkerPrior(np.zeros(0), np.zeros(0))
 
     def update(self) -> list[int]:
         """Ask the model about the workers who are new or have a new profile, and return their numbers."""
         ledger = self._ledger
-        if len(self.accuracy) == len(ledger.workers) and self._profiles_seen == len(ledger.new_profiles):
+        if len(self.known.accuracy) == len(ledger.workers) and self._profiles_seen == len(ledger.new_profiles):
             return []
-        newcomers = range(len(self.accuracy), len(ledger.workers))
+        newcomers = range(len(self.known.accuracy), len(ledger.workers))
         numbers = sorted({*newcomers, *ledger.new_profiles[self._profiles_seen :]})
         workers = worker_table([ledger.workers[number] for number in numbers]).cast({"worker": pl.String})
         found = self._model.prior(self._tasks, workers).cast({"worker": pl.String})
         found = workers.select("worker").join(found, on="worker", how="left", maintain_order="left").fill_null(0)
         self._profiles_seen = len(ledger.new_profiles)
-        self.accuracy += [0.0] * len(newcomers)
-        self.strength += [0.0] * len(newcomers)
-        for number, accuracy, strength in zip(numbers, found["accuracy"], found["strength"], strict=True):
-            self.accuracy[number], self.strength[number] = accuracy, strength
+        accuracy, strength = (np.pad(each, (0, len(newcomers))) for each in (self.known.accuracy, self.known.strength))
+        accuracy[numbers], strength[numbers] = found["accuracy"], found["strength"]
+        self.known = WorkerPrior(accuracy, strength)
         return numbers

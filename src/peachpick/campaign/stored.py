@@ -7,7 +7,6 @@ import polars as pl
 
 from peachpick.campaign.checks import text_form
 from peachpick.campaign.ledger import Ledger, Worker
-from peachpick.data.frames import Library
 from peachpick.data.history import History, Tables
 from peachpick.errors import InputError
 
@@ -103,7 +102,7 @@ def worker_table(workers: list[Worker]) -> pl.DataFrame:
     return pl.DataFrame({"worker": ids, **profiles})
 
 
-def as_history(ledger: Ledger, library: Library, set_aside: list[int]) -> History:
+def as_history(ledger: Ledger, set_aside: list[int]) -> History:
     """The ledger's answers but for the rows set aside, with labels of the type that they went in with."""
     catalog = ledger.catalog
     tasks, workers = catalog.table(), worker_table(ledger.workers)
@@ -124,4 +123,4 @@ def as_history(ledger: Ledger, library: Library, set_aside: list[int]) -> Histor
             dtype = pl.Series(list(catalog.originals.values())).dtype
             answers = answers.with_columns(pl.col("label").replace_strict(catalog.originals, return_dtype=dtype))
             tasks = tasks.with_columns(pl.col("truth").replace_strict(catalog.originals, return_dtype=dtype))
-    return History(Tables(answers, tasks, workers), library)
+    return History(Tables(answers, tasks, workers), catalog.library)

@@ -7,14 +7,13 @@ that weigh it, as collapsed variational Bayes does (CVB0). See skill.py, confusi
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from peachpick.aggregation.coded import UNKNOWN, Coded
 from peachpick.aggregation.crowd import dependence, skill
 from peachpick.aggregation.crowd.belief import sums
 from peachpick.aggregation.crowd.bloc import bloc_answers
 from peachpick.aggregation.crowd.dependence import Excess
-from peachpick.aggregation.crowd.fitted import CrowdFit
+from peachpick.aggregation.crowd.fitted import CrowdFit, conclude
 from peachpick.aggregation.crowd.part import Part
 from peachpick.aggregation.crowd.predictions import with_predictions
 from peachpick.aggregation.crowd.skill import Record, WorkerPrior, learn_skills
@@ -28,8 +27,6 @@ MOST_STEPS = 60
 TOLERANCE = 2e-3
 # Priors' strengths cost several steps to choose and move little, so they are chosen ever more seldom.
 TUNING_STEPS = (1, 4, 10, 25)
-# A posterior with more cells than this is held in single precision.
-SINGLE_PRECISION_CELLS = 30_000_000
 
 
 def fit(
@@ -38,10 +35,12 @@ def fit(
     prior: WorkerPrior | None = None,
     predictions: Floats | None = None,
     iterations: int | None = None,
+    dealt: bool = False,
 ) -> CrowdFit:
     """Fit the crowd model in at most `iterations` steps.
 
-    `predictions` is (tasks, width) probabilities, with zeros where a task has none.
+    `predictions` is (tasks, width) probabilities, with zeros where a task has none. `dealt` says that a campaign
+    dealt the tasks, so that each worker's are a fair sample of them.
     """
     crowd = coded
     answers, class_prior = _tally(crowd)
@@ -56,7 +55,7 @@ def fit(
     # Tasks without answers or without a choice teach nothing, and keep their class prior.
     live = (answers > 0) & (crowd.n_options > 1)
     usual = skill.usual_accuracy(float(np.mean(1 / np.maximum(crowd.n_options, 2))) if crowd.n_tasks else 0.5)
-    shared, loose = split(crowd, answers, live, class_prior)
+    shared, loose = split(crowd, answers, live, class_prior, dealt)
     parts: list[Part] = [*shared.values(), *([loose] if loose else [])]
 
     crowd_strength = skill.USUAL_STRENGTH
@@ -82,7 +81,7 @@ def fit(
     for option_set, part in shared.items():
         class_prior[option_set, : part.size] = part.class_prior
     return CrowdFit(
-        posterior=_conclude(crowd, live, parts, class_prior, correlation),
+        posterior=conclude(coded, parts, class_prior, correlation),
         converged=converged,
         class_prior=class_prior,
         correlation=correlation,
@@ -111,17 +110,3 @@ def _gold_record(coded: Coded, usual: float) -> Record:
     worker, right = coded.worker[rows], coded.label[rows] == coded.truth[coded.task[rows]]
     answers = np.bincount(worker, minlength=coded.n_workers).astype(float)
     return Record(answers, sums(worker, right, coded.n_workers), np.zeros_like(answers), usual * answers)
-
-
-def _conclude(
-    coded: Coded, live: NDArray[np.bool_], parts: list[Part], class_prior: Floats, correlation: float
-) -> Floats:
-    huge = coded.n_tasks * coded.width > SINGLE_PRECISION_CELLS
-    posterior = np.zeros((coded.n_tasks, coded.width), np.float32 if huge else np.float64)
-    posterior[~live] = class_prior.astype(posterior.dtype)[coded.option_set[~live]]
-    for part in parts:
-        part.write_posterior(posterior, correlation)
-    gold = np.flatnonzero(coded.truth != UNKNOWN)
-    posterior[gold] = 0
-    posterior[gold, coded.truth[gold]] = 1
-    return posterior

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from operator import iadd
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from peachpick.aggregation.coded import UNKNOWN, Coded
 from peachpick.aggregation.crowd import dependence
@@ -23,11 +23,9 @@ PRIOR_TASKS = 30.0
 # Where a second answer was bought because of what the first said, the checked tasks alone misstate a worker's bias. So
 # her lone answers count too, but only up to this share of the checked ones: they may be from a batch of one class.
 LONE_SHARE = 0.5
+MOST_DEALT_SHARE = 100.0  # where a campaign dealt the tasks, so that there are no such batches
 # The answers' shares are drawn toward even ones by so many times their variance from one set of workers to another.
 SHARE_CAUTION = 2.0
-# Leaning toward a common class earns hits by luck. They are no sign of skill, but the lean may be one of care or of
-# carelessness, so this part of them is discounted.
-LUCK_DISCOUNT = 0.5
 # In log-likelihood over random errors: what nearly every public set gains an answer, and what chance can give in all.
 USUAL_GAIN = 0.015
 GAIN_NOISE = 5.0
@@ -47,7 +45,11 @@ class _Block:
 
     def by_cell(self, values: Floats) -> Floats:
         """Sum (truth, task) values into a `_by_rows` table."""
-        return self.cells.T @ values.T
+        return self._transposed @ values.T
+
+    @cached_property
+    def _transposed(self) -> csc_array:
+        return self.cells.T
 
 
 def _by_rows(table: Floats) -> Floats:
@@ -60,7 +62,7 @@ class SharedOptions(Part):
 
     predictive: Floats
 
-    def __init__(self, coded: Coded, tasks: Ints, answers: Ints, popularity: Floats) -> None:
+    def __init__(self, coded: Coded, tasks: Ints, answers: Ints, popularity: Floats, dealt: bool) -> None:
         super().__init__(coded, tasks, answers)
         self.option_set = int(coded.option_set[tasks[0]])
         self.size = size = int(coded.set_sizes[self.option_set])
@@ -75,7 +77,7 @@ class SharedOptions(Part):
         spans = [slice(start, start + step) for start in range(0, len(tasks), step)]
         self.blocks = [_Block(span, cells[span] if len(spans) > 1 else cells, np.empty(0)) for span in spans]
         self.popularity = self.class_prior = self._cautious(popularity[self.option_set, :size])
-        self.counts_for = self._counts_for()
+        self.counts_for = self._counts_for(MOST_DEALT_SHARE if dealt else LONE_SHARE)
         self.given = self._by_answer(self.counts_for)
         self.answers_a_task = max(self.given.sum(), 1) / max(self.counts_for.sum(), 1)
         self.anchor = PRIOR_TASKS * size + np.count_nonzero((self.answers == 2) & (self.truth == UNKNOWN))
@@ -87,15 +89,22 @@ class SharedOptions(Part):
         tilt = popularity - 1 / self.size
         return 1 / self.size + tilt * (tilt @ tilt) / (tilt @ tilt + SHARE_CAUTION * variance + 1e-12)
 
-    def _counts_for(self) -> Floats:
+    def _counts_for(self, lone_share: float) -> Floats:
         """(task,): its weight in the workers' counts."""
         counts_for = self.checked.astype(float)
         if not self.checked.all():
             lone = ~self.checked[self.task]
             checked, unchecked = (sums(self.worker, each, self.n_workers) for each in (~lone, lone))
-            share = np.minimum(LONE_SHARE * checked / np.maximum(unchecked, 1), 1)
+            share = np.minimum(lone_share * checked / np.maximum(unchecked, 1), 1)
             counts_for[self.task[lone]] = share[self.worker[lone]]
         return on_grid(counts_for)
+
+    def _luck_discount(self) -> float:
+        """The part that is discounted of the hits which a worker earns by leaning toward a common class.
+
+        Where classes are nearly even such a lean is carelessness. Where one far outnumbers the rest it is care.
+        """
+        return float((1 - self.popularity.max()) / (1 - 1 / self.size))
 
     def begin(self, accuracy: Floats) -> None:
         right = accuracy[self.workers]
@@ -112,7 +121,7 @@ class SharedOptions(Part):
         self.class_prior = classes / classes.sum()
         hits, rows = np.trace(self.counts), self.counts.sum(axis=1)
         luck = self.class_prior @ (self.given - self.habits.T @ rows)
-        par = self.habits.diagonal() @ rows + LUCK_DISCOUNT * luck
+        par = self.habits.diagonal() @ rows + self._luck_discount() * luck
         return Record(*map(self._by_worker, (self.given.sum(axis=0), hits, hits - np.trace(self.squares), par)))
 
     def update(self, skills: Skills, tune: bool) -> float:

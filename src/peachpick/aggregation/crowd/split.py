@@ -30,7 +30,7 @@ def popularity_of(coded: Coded, answers: Ints) -> Floats:
 
 
 def split(
-    coded: Coded, answers: Ints, live: NDArray[np.bool_], popularity: Floats
+    coded: Coded, answers: Ints, live: NDArray[np.bool_], popularity: Floats, dealt: bool
 ) -> tuple[dict[int, SharedOptions], LooseOptions | None]:
     tasks = np.bincount(coded.option_set[live], minlength=len(coded.set_sizes))
     # Each shared set is a turn of a Python loop, so of very many only the most used are taken.
@@ -41,6 +41,6 @@ def split(
         workers = np.bincount(coded.worker if members.all() else coded.worker[members[coded.task]])
         cells = np.count_nonzero(workers) * int(coded.set_sizes[option_set]) ** 2
         if cells <= min(MOST_CELLS, CELLS_AN_ANSWER * workers.sum()):
-            shared[option_set] = SharedOptions(coded, np.flatnonzero(members), answers, popularity)
+            shared[option_set] = SharedOptions(coded, np.flatnonzero(members), answers, popularity, dealt)
             left &= ~members
     return shared, LooseOptions(coded, np.flatnonzero(left), answers, popularity) if left.any() else None

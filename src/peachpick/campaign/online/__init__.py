@@ -1,1 +1,1 @@
-"""The crowd, followed answer by answer."""
+"""What a campaign believes while it runs: a cache of the crowd model, and a watch on each worker."""

@@ -1,140 +1,109 @@
-"""What a question's answers say of its truth, and what the others say of each answer. Compiled."""
+"""Questions of every kind together: how sure each label is, and what one more answer would be worth."""
 
 import numpy as np
 
-from peachpick.campaign.online.layout import (
-    HARD_REACH,
-    LURE,
-    NONE,
-    PEERS,
-)
-from peachpick.campaign.online.likelihood import (
-    Array,
-    expected_score,
-    graded_accuracy,
-    inner,
-)
+from peachpick.aggregation.crowd.fit import WorkerPrior
+from peachpick.campaign.ledger import Ledger
+from peachpick.campaign.online.choices import Choices, n_options
+from peachpick.campaign.online.graded import LEAST_SCORE, Graded
+from peachpick.campaign.online.rows import Evidence, Numbers, Skill
+from peachpick.campaign.online.workers import Workers
+from peachpick.data.arrays import Bools, Floats, Ints
 
-GIVE_UP = 8.0  # flawless workers' worth of answers
+GIVE_UP = 8.0  # flawless workers' worth of answers, by when a question is settled or cannot be
+CORRELATION = 0.05  # between the errors on one question, by which each further answer tells less (Kish's design effect)
+NOBODY = 2**31  # the number of a worker who has yet to come
 
 
-@inner
-def update_question(
-    rows: Array, question: np.record, belief: Array, columns: Array, crowd: np.record, only: int
-) -> int:
-    before = question.accuracy
-    if question.options:
-        _update_choice(rows, question, belief, columns, crowd, only)
-    else:
-        _update_graded(rows, question, crowd, only)
-    if question.truth != NONE:
-        question.accuracy = 0.0
-    crowd.accuracy += question.accuracy - before
-    visited, curiosity, skilled, at = 0, 0.0, 0.0, question.last if question.truth == NONE else NONE
-    while at != NONE:
-        visited, skilled = visited + 1, skilled + rows[at].skill2
-        curiosity += (rows[at].skill2 - rows[at].skill ** 2.0) ** 1.5
-        at = rows[at].in_question
-    question.curiosity = curiosity / max(visited, 1)
-    question.hope = np.exp(-((skilled / GIVE_UP) ** 2.0))
-    return visited
+def fading(answers: Numbers, skilled: Numbers) -> Numbers:
+    """What is left of a question's gain after so many answers, whose squared skills sum to `skilled`."""
+    return np.exp(-((skilled / GIVE_UP) ** 2)) / (1 + CORRELATION * answers) ** 2
 
 
-@inner
-def _update_choice(
-    rows: Array, question: np.record, belief: Array, columns: Array, crowd: np.record, only: int
-) -> None:
-    """`belief` is (ordinary or hard, option). Messages go to every row, or on gold to row `only` if one is named."""
-    size = question.options
-    for option in range(size):
-        prior = 1 / size if question.column == NONE else columns[question.column + option].prior
-        if question.truth != NONE:
-            prior = 1.0 if option == question.truth else 0.0
-        belief[0, option], belief[1, option] = prior * (1 - crowd.hard), prior * crowd.hard
-    at = question.last if question.truth == NONE else NONE
-    while at != NONE:
-        row = rows[at]
-        for hard in range(2):
-            known = HARD_REACH * row.skill2 if hard else row.skill
-            for option in range(size):
-                belief[hard, option] *= (1 - known) * row.guess + (known if option == row.label else 0.0)
-        total = 0.0
-        for option in range(size):
-            total += belief[0, option] + belief[1, option]
-        for option in range(size):
-            belief[0, option] /= total
-            belief[1, option] /= total
-        at = row.in_question
-    ordinary_total = hard_total = best = 0.0
-    for option in range(size):
-        ordinary_total += belief[0, option]
-        hard_total += belief[1, option]
-        best = max(best, belief[0, option] + belief[1, option])
-    lead = max(best * size - 1, 0.0) / max(size - 1, 1)
-    question.accuracy = (1 + (size - 1) * lead**LURE) / size
-    at = question.last
-    while at != NONE:
-        row = rows[at]
-        right, right_hard = belief[0, row.label], belief[1, row.label]
-        wrong, wrong_hard = max(ordinary_total - right, 0.0), max(hard_total - right_hard, 0.0)
-        if question.truth == NONE:
-            guess, guess_hard = (1 - row.skill) * row.guess, (1 - HARD_REACH * row.skill2) * row.guess
-            right, right_hard = right / (guess + row.skill), right_hard / (guess_hard + HARD_REACH * row.skill2)
-            wrong, wrong_hard = wrong / guess, wrong_hard / guess_hard
-        total = right + right_hard + wrong + wrong_hard
-        row.right, row.right_hard, row.hard = right / total, right_hard / total, (right_hard + wrong_hard) / total
-        at = NONE if at == only and question.truth != NONE else row.in_question
+class Questions:
+    def __init__(self, ledger: Ledger, workers: Workers) -> None:
+        catalog, self._workers = ledger.catalog, workers
+        sizes = {form: n_options(form) for form in catalog.known_forms.values()}
+        options = np.array([sizes[form] for form in catalog.forms])
+        self.is_graded, self.is_open = options == 0, np.array([truth is None for truth in catalog.truth])
+        self.graded_share = float(self.is_graded.mean())
+        self.luck = float(np.where(self.is_graded, LEAST_SCORE, 1 / np.maximum(options, 1)).mean())
+        self._choices, self.graded = Choices(catalog), Graded(ledger)
 
+    def weigh(self, rows: np.ndarray, sound: Bools, prior: WorkerPrior | None) -> Evidence:
+        """Judge every question afresh, by its `sound` answers if it has options. Return what each row says."""
+        question, skill = rows["question"], self._workers.behind(rows)
+        graded = self.is_graded[question]
+        evidence = np.zeros((len(Evidence._fields), len(rows)))
+        if self.graded_share < 1:
+            evidence[:] = self._choices.refit(rows, sound & ~graded, skill, self._workers.count, prior)
+        if graded.any():
+            skill = Skill(skill.mean[graded], skill.square[graded])
+            evidence[:, graded] = self.graded.judge(np.flatnonzero(graded), question[graded], skill, learn=True)
+        return Evidence(*evidence)
 
-@inner
-def _update_graded(rows: Array, question: np.record, crowd: np.record, only: int) -> None:
-    at = question.last
-    while at != NONE:
-        row = rows[at]
-        if question.truth != NONE:
-            row.score, row.reference, row.weight = row.peer_scores[0], 1.0, crowd.precision
+    def settle(self, rows: np.ndarray) -> None:
+        """End a refit, once the workers are judged."""
+        question, skill, size = rows["question"], self._workers.behind(rows), len(self.is_open)
+        self._answers = np.bincount(question, minlength=size)
+        self._skilled = np.bincount(question, skill.square, size).astype(float)
+        self._doubt = np.bincount(question, skill.variance**1.5, size).astype(float)  # about those who answered it
+        self._fading, self._curiosity, self.need = np.zeros((3, size))  # `need` is its gain from the usual worker
+        self._renew(slice(None), np.arange(size))
+        self._accuracy: Floats | None = None
+        self._changed: set[int] = set()
+
+    def take(self, rows: np.ndarray, row: int) -> Evidence:
+        """Take in one more answer, and return what it says of its worker."""
+        question, worker, label, *_ = rows.item(row)
+        skill = self._workers.skill(worker)
+        if self.is_graded[question]:
+            peers = self.graded.rows_up_to(row, question)
+            judged = self.graded.judge(peers, np.full(len(peers), question), self._workers.behind(rows[peers]))
+            evidence = Evidence(*(each[-1] for each in judged))
         else:
-            row.score = row.reference = row.weight = row.right = 0.0
-        at = NONE if at == only and question.truth != NONE else row.in_question
-    if question.truth != NONE:
-        return
-    at = question.last
-    while at != NONE:
-        row = rows[at]
-        before = row.in_question
-        for peer in range(PEERS):
-            if before == NONE:
-                break
-            _compare(row, rows[before], row.peer_scores[peer], crowd.precision)
-            _compare(rows[before], row, row.peer_scores[peer], crowd.precision)
-            before = rows[before].in_question
-        at = row.in_question
-    best = total = 0.0
-    at = question.last
-    while at != NONE:
-        row = rows[at]
-        score = expected_score(row.skill)
-        if row.right > 0:
-            row.score, row.reference = row.score / row.right, row.reference / row.right
-            row.weight = min(row.weight / row.right, crowd.precision)
-            # Her record counts for less the less it is known; one answer's agreement moves the estimate that far.
-            unsure = row.skill2 - row.skill**2.0 + score * (1 - score) / (2 * crowd.precision)
-            share = unsure / (unsure + 0.25 / (row.weight * row.reference**2.0))
-            score += share * (min(row.score / row.reference, 0.98) - score)
+            evidence = self._choices.take(question, worker, label, skill)
+        self._answers[question] += 1
+        self._skilled[question] += skill.square
+        self._doubt[question] += skill.variance**1.5
+        self._changed.add(question)
+        self._renew(question, np.array([question]))
+        return evidence
+
+    def _renew(self, at: int | slice, questions: Ints) -> None:
+        """`at` and `questions` name the same. Arithmetic on one number is far quicker than on an array of one."""
+        self._fading[at] = fading(self._answers[at], self._skilled[at])
+        self._curiosity[at] = self._doubt[at] * self.is_open[at] / np.maximum(self._answers[at], 1)
+        self.need[questions] = self._fading[at] * self._worth(questions, NOBODY, self._workers.usual)[0]
+
+    def prospects(self, questions: Ints, worker: int, skill: Skill) -> tuple[Floats, Floats, Floats]:
+        """For her answer to each: its gain, what it teaches about her, and about those whom it checks."""
+        gain, lesson = self._worth(questions, worker, skill)
+        return gain * self._fading.take(questions), lesson, lesson * self._curiosity.take(questions)
+
+    def _worth(self, questions: Ints, worker: int, skill: Skill) -> Numbers:
+        if not self.graded_share:
+            return self._choices.worth(questions, worker, skill)
+        graded = self.graded.worth(questions, skill, self._workers.usual)
+        if self.graded_share == 1:
+            return graded
+        return np.where(self.is_graded[questions], graded, self._choices.worth(questions, worker, skill))
+
+    def total_accuracy(self) -> float:
+        """The sum of the labels' chances of being right, gold aside."""
+        if self._accuracy is None:
+            self._accuracy, self._total = np.zeros(len(self.is_open)), 0.0
+            questions = np.flatnonzero(self.is_open)
+        elif self._changed:
+            questions = np.fromiter(self._changed, int)
         else:
-            row.reference = 1.0
-        best, total = max(best, score / (1 - score)), total + score / (1 - score)
-        at = row.in_question
-    question.best_odds, question.other_odds = best, total - best
-    question.accuracy = graded_accuracy(best, total - best)
-
-
-@inner
-def _compare(row: np.record, other: np.record, score: float, precision: float) -> None:
-    """Add another answer to a row's reference, the better workers counting for more. `right` sums the shares."""
-    good = expected_score(other.skill)
-    share = good**2.0 / (1.05 - good)
-    row.right += share
-    row.score += share * score
-    row.reference += share * good
-    row.weight += share / (1 / precision + 3 * (other.skill2 - other.skill**2.0))
+            return self._total
+        found = self.graded.accuracy(questions) if self.graded_share else 0.0
+        if self.graded_share < 1:
+            chosen = self._choices.accuracy(questions, self._answers[questions])
+            found = np.where(self.is_graded[questions], found, chosen)
+        found *= self.is_open[questions]
+        self._total += float(np.sum(found - self._accuracy[questions]))
+        self._accuracy[questions] = found
+        self._changed.clear()
+        return self._total

@@ -1,166 +1,120 @@
-"""What a worker's answers say of her skill, her habits and her lapses. Compiled."""
+"""How well each worker is doing now, and how sure that is, from the scores that her answers have been given.
+
+Her skill is the chance that she knows an answer, and in a lapse it is 0. It is held as chances over a few levels,
+since the policy needs to know what it does not yet know of her.
+"""
 
 import numpy as np
 
-from peachpick.campaign.online.layout import (
-    LEVELS,
-    MOST_OPTIONS,
-    NONE,
-    QUICK,
-    RUSHED,
-    SKILLS,
-    SLOW,
-    STEADY,
-)
-from peachpick.campaign.online.likelihood import (
-    Array,
-    chance_guessed,
-    compiled,
-    expected_score,
-    inner,
-    likelihood_of,
-    weigh,
-)
+from peachpick.aggregation.crowd.skill import WorkerPrior
+from peachpick.campaign.online import lapses
+from peachpick.campaign.online.rows import Evidence, Skill, grown
+from peachpick.data.arrays import Bools, Floats, Ints
 
-PACE_MEMORY = 0.7
-HABIT_ANSWERS = 20  # toward the crowd's habits, a worker counts for about so many answers at most
+LEVELS = np.linspace(0.0, 0.98, 13)
+SKILLS = Skill(LEVELS, LEVELS**2)
+POWERS = np.column_stack(SKILLS)
+# The share of workers at each level before any answers. It counts for so many workers and for this share of them
+# besides, since workers who err together would outvote any fixed number.
+USUAL_LEVELS = (LEVELS + 0.25) / (LEVELS + 0.25).sum()
+USUAL_WORKERS, USUAL_SHARE = 10.0, 0.1
+MOST_RECORD = 100  # a past job counts for at most so many answers, since this one is another
 
 
-@inner
-def switch(out: Array, state: Array, lapse: float, recover: float) -> None:
-    for level in range(LEVELS):
-        moved = state[0, level] * lapse - state[1, level] * recover
-        out[0, level], out[1, level] = state[0, level] - moved, state[1, level] + moved
+class Workers:
+    def __init__(self) -> None:
+        self.count = 0
+        self._past = np.zeros((0, len(LEVELS)))  # the log-likelihood of each level, from before the campaign
+        self._levels = np.zeros((0, len(LEVELS)))  # while she is attentive
+        self._lapsed = np.zeros(0)  # at her last answer
+        self._rates, self._crowd = lapses.USUAL_RATES, USUAL_LEVELS
+        self.recruit = self.usual = Skill(*(USUAL_LEVELS @ POWERS).tolist())  # `usual` is behind the average answer
+
+    def meet(self, count: int) -> range:
+        """Add newcomers, up to so many workers in all, and return their numbers."""
+        if not (newcomers := range(self.count, count)):
+            return newcomers
+        self._past, self._levels, self._lapsed = (grown(x, count) for x in (self._past, self._levels, self._lapsed))
+        self._levels[self.count : count] = self._crowd
+        self.count = count
+        return newcomers
+
+    def remember(self, workers: Ints, prior: WorkerPrior, luck: float, hard: float) -> None:
+        """Take their records on past jobs, in place of any given before. `luck` and `hard` describe the questions."""
+        right = (luck + (1 - luck) * SKILLS.knows(hard)).clip(0.01, 0.99)
+        accuracy, strength = prior.accuracy[workers], prior.strength[workers]
+        strength = strength / (1 + strength / MOST_RECORD)
+        past = np.outer(strength * accuracy, np.log(right)) + np.outer(strength * (1 - accuracy), np.log(1 - right))
+        past = np.log(_normalised(past) + 1e-4)
+        self._levels[workers] = _normalised(np.log(self._levels[workers]) + past - self._past[workers])
+        self._past[workers] = past
+
+    def skill(self, worker: int) -> Skill:
+        attentive = 1 - self._lapsed.item(worker)
+        mean, square = self._levels[worker].dot(POWERS).tolist()
+        return Skill(attentive * mean, attentive * square)
+
+    def best(self, workers: Ints) -> int:
+        return int(workers[(self._levels[workers] @ POWERS[:, 1] * (1 - self._lapsed[workers])).argmax()])
+
+    def behind(self, rows: np.ndarray) -> Skill:
+        """The skill behind each of these answers."""
+        if len(rows) < self.count:
+            moments = self._levels[rows["worker"]] @ POWERS
+        else:
+            moments = (self._levels @ POWERS).take(rows["worker"], axis=0)
+        return Skill(*moments.T * (1 - rows["lapsed"]))
+
+    def chances_of_guessing(self, worker: int) -> tuple[float, float]:
+        """The chance that she has lapsed, and that she never had a third of the usual skill."""
+        unskilled = sum(self._levels[worker, : LEVELS.searchsorted(self.usual.mean / 3)].tolist())
+        return (1 - unskilled) * self._lapsed.item(worker), unskilled
+
+    def take(self, worker: int, pace: int, evidence: Evidence) -> tuple[float, float]:
+        """Take in her newest answer, and return its `attention` and `lapsed`."""
+        levels, ratios = self._levels[worker], np.exp(evidence.log_ratio(SKILLS))
+        attention = float(levels.dot(ratios))
+        lapsed = self._lapsed[worker] = lapses.onward(self._lapsed.item(worker), *self._rates[pace].tolist(), attention)
+        levels *= lapsed + ratios * ((1 - lapsed) / attention)
+        return attention, lapsed
+
+    def refit(self, rows: np.ndarray, evidence: Evidence) -> None:
+        """Go over all the answers again, and renew their `attention` and `lapsed`."""
+        worker, attentive = rows["worker"].astype(int), 1 - rows["lapsed"]
+        seen = [np.bincount(worker, attentive * evidence.log_ratio(Skill(*at)), self.count) for at in POWERS]
+        levels = _normalised(np.transpose(seen) + self._past[: self.count] + np.log(self._crowd))
+        self._levels[: self.count] = levels
+
+        rows["attention"] = np.exp(evidence.log_ratio(Skill(*(levels @ POWERS)[worker].T)))
+        order, first = _by_worker(rows)
+        lapsed, self._rates = lapses.in_hindsight(first, rows["pace"][order], rows["attention"][order], self._rates)
+        rows["lapsed"][order] = lapsed
+        last = np.roll(first, -1)
+        present = worker[order[last]]
+        self._lapsed[present] = lapsed[last]
+
+        weight = USUAL_WORKERS + USUAL_SHARE * len(present)
+        self._crowd = (levels[present].sum(axis=0) + weight * USUAL_LEVELS) / (len(present) + weight)
+        self.recruit = Skill(*(self._crowd @ POWERS).tolist())
+        behind = np.bincount(worker, 1 - rows["lapsed"], self.count) @ levels + USUAL_LEVELS
+        self.usual = Skill(*(behind @ POWERS / (len(rows) + 1)).tolist())
+
+    def lapsed_in_hindsight(self, rows: np.ndarray) -> Floats:
+        """Each answer's `lapsed`, mended where a lapse has come to light since the last refit."""
+        lapsed, hers = rows["lapsed"].copy(), np.flatnonzero((self._lapsed > 0.5)[rows["worker"]])
+        order, first = _by_worker(rows[hers])
+        hers = hers[order]
+        lapsed[hers] = lapses.in_hindsight(first, rows["pace"][hers], rows["attention"][hers], self._rates)[0]
+        return lapsed
 
 
-@inner
-def absorb(state: Array, likelihood: Array) -> None:
-    total = 0.0
-    for level in range(LEVELS):
-        state[0, level] *= likelihood[level]
-        state[1, level] *= likelihood[0]
-        total += state[0, level] + state[1, level]
-    for level in range(LEVELS):
-        state[0, level] = state[0, level] / total + 1e-30
-        state[1, level] = state[1, level] / total + 1e-30
+def _by_worker(rows: np.ndarray) -> tuple[Ints, Bools]:
+    """The rows in the order of each worker's work, and where each worker's begin."""
+    order = np.argsort(rows["worker"], kind="stable")
+    return order, np.diff(rows["worker"][order], prepend=-1) > 0
 
 
-@inner
-def moments(state: Array) -> tuple[float, float]:
-    total = first = second = 0.0
-    for level in range(LEVELS):
-        total += state[0, level] + state[1, level]
-        first += state[0, level] * SKILLS[level]
-        second += state[0, level] * SKILLS[level] ** 2.0
-    return first / total, second / total
-
-
-@compiled
-def begin(workers: Array, number: int, crowds: Array) -> None:
-    """Set a worker to what is believed before her first answer."""
-    worker, crowd = workers[number], crowds[0]
-    total = 0.0
-    for level in range(LEVELS):
-        total += crowd.skills[level] * worker.known[level]
-    for level in range(LEVELS):
-        worker.state[0, level], worker.state[1, level] = crowd.skills[level] * worker.known[level] / total, 0.0
-    worker.skill, worker.skill2 = moments(worker.state)
-
-
-@inner
-def update_worker(
-    rows: Array, questions: Array, workers: Array, number: int, habits: Array, columns: Array, crowds: Array
-) -> None:
-    """Run forward and backward through her work, over her skill and whether she has lapsed."""
-    worker, crowd = workers[number], crowds[0]
-    begin(workers, number, crowds)
-    if not worker.rows:
-        return
-    hers = np.empty(worker.rows, np.int32)
-    hers[-1] = worker.last
-    for step in range(worker.rows - 1, 0, -1):
-        hers[step - 1] = rows[hers[step]].in_worker
-    ahead, likelihoods = np.empty((worker.rows + 2, 2, LEVELS)), np.empty((worker.rows, LEVELS))
-    scratch, state = np.empty(MOST_OPTIONS), worker.state
-    for step in range(worker.rows):
-        row = rows[hers[step]]
-        question = questions[row.question]
-        weigh(row, question, habits, columns, scratch)
-        likelihood_of(likelihoods[step], row, question.options == 0)
-        switch(state, state, crowd.switch[row.pace, 0], crowd.switch[row.pace, 1])
-        for level in range(LEVELS):
-            ahead[step, 0, level], ahead[step, 1, level] = state[0, level], state[1, level]
-        absorb(state, likelihoods[step])
-    worker.skill, worker.skill2 = moments(state)
-    for level in range(LEVELS):
-        crowd.seen_skills[level] += state[0, level] + state[1, level]
-
-    for at in range(len(columns)):
-        habits[at] = 0.0
-    behind, both = ahead[-1], ahead[-2]
-    for level in range(LEVELS):
-        behind[0, level] = behind[1, level] = 1.0
-    for step in range(worker.rows - 1, -1, -1):
-        row = rows[hers[step]]
-        question = questions[row.question]
-        for level in range(LEVELS):
-            both[0, level], both[1, level] = (
-                ahead[step, 0, level] * behind[0, level],
-                ahead[step, 1, level] * behind[1, level],
-            )
-        row.skill, row.skill2 = moments(both)
-        crowd.seen_moments[0] += 1
-        crowd.seen_moments[1] += row.skill
-        crowd.seen_moments[2] += row.skill2
-        if question.options:
-            row.guessed = chance_guessed(row)
-            if question.column != NONE:
-                habits[question.column + row.label] += row.guessed
-        elif row.weight > 0:
-            mean = expected_score(row.skill) * row.reference
-            crowd.seen_spread[0] += mean * (1 - mean)
-            crowd.seen_spread[1] += (row.score - mean) ** 2.0 - (row.skill2 - row.skill**2.0) * row.reference**2.0
-        absorb(behind, likelihoods[step])
-        _step_back(row, behind, ahead[step], crowd)
-    for at in range(len(columns)):
-        columns[at].seen_guesses += habits[at] / (1 + worker.rows / HABIT_ANSWERS)
-
-
-@inner
-def _step_back(row: np.record, behind: Array, ahead: Array, crowd: np.record) -> None:
-    """Carry `behind` to the answer before, and count the chance that she lapsed or recovered in between."""
-    lapse, recover = crowd.switch[row.pace, 0], crowd.switch[row.pace, 1]
-    total = lapsed = was_lapsed = lapses = recoveries = 0.0
-    for level in range(LEVELS):
-        mass = ahead[0, level] + ahead[1, level]
-        before = min(max((ahead[1, level] - lapse * mass) / (1 - lapse - recover), 0.0), mass)
-        attentive_after, lapsed_after = behind[0, level], behind[1, level]
-        behind[0, level] = attentive_after + lapse * (lapsed_after - attentive_after)
-        behind[1, level] = lapsed_after + recover * (attentive_after - lapsed_after)
-        total += ahead[0, level] * attentive_after + ahead[1, level] * lapsed_after
-        lapsed += ahead[1, level] * lapsed_after
-        was_lapsed += before * behind[1, level]
-        lapses += (mass - before) * lapse * lapsed_after
-        recoveries += before * recover * attentive_after
-    row.lapsed = lapsed / total
-    crowd.seen_states[row.pace, 0] += 1 - was_lapsed / total
-    crowd.seen_states[row.pace, 1] += was_lapsed / total
-    crowd.seen_switches[row.pace, 0] += lapses / total
-    crowd.seen_switches[row.pace, 1] += recoveries / total
-
-
-@inner
-def pace_of(row: np.record, question: np.record, worker: np.record, crowd: np.record) -> int:
-    """How this answer's time compares with her recent ones, allowing for the question's own length."""
-    if np.isnan(row.log_seconds):
-        return STEADY
-    if not crowd.timed:
-        crowd.log_seconds = row.log_seconds
-    slowness = question.slowness / (question.timed + 1)
-    change = row.log_seconds - crowd.log_seconds - slowness - worker.pace
-    crowd.timed += 1
-    crowd.log_seconds += (row.log_seconds - crowd.log_seconds) / crowd.timed
-    question.timed += 1
-    question.slowness += change + slowness
-    worker.pace += (1 - PACE_MEMORY) * change
-    return RUSHED if change < -1.1 else QUICK if change < -0.6 else STEADY if change < 0.6 else SLOW
+def _normalised(logs: Floats) -> Floats:
+    """No level is ever ruled out, so that later answers can bring it back."""
+    chances = np.exp(logs - logs.max(axis=1, keepdims=True)) + 1e-30
+    return chances / chances.sum(axis=1, keepdims=True)

@@ -13,29 +13,22 @@ The money that the unanswered tasks need is not spent on others.
 """
 
 import math
-from collections import deque
-from itertools import islice
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from peachpick.campaign.buying.attendance import Attendance
+from peachpick.campaign.buying.outlook import LEAST_GAIN, Outlook, look_ahead
+from peachpick.campaign.buying.price import Price
+from peachpick.campaign.buying.stock import LOOKED_AT, REFERENCES, Stock
+from peachpick.campaign.buying.worth import Offer, Terms, best_offer
 from peachpick.campaign.checks import number
 from peachpick.campaign.ledger import Worker
-from peachpick.campaign.online.attendance import Attendance
-from peachpick.campaign.online.outlook import LEAST_GAIN, Outlook, look_ahead
-from peachpick.campaign.online.price import Price
-from peachpick.campaign.policies.entry import skill_test_tasks
 from peachpick.campaign.policies.policy import Policy, Scene
 from peachpick.campaign.recruiting import visits_to_cover
 from peachpick.campaign.refusal import Refusal
 from peachpick.data.arrays import Ints
 
-if TYPE_CHECKING:
-    from peachpick.campaign.online.beliefs import Offer
-
-LOOKED_AT = 384  # tasks for one request, when there are more
-LOOKED_AT_IN_ALL = 96  # when all are open to everybody, since what one request overlooks a later one finds
-REFERENCES = 32  # further ones, answered or gold, against which a worker can be checked
+SURVEY_REQUESTS = 5, 1000  # the least and the most between two surveys
 LEAST_RECORD = 8  # answers, before she can be suspended
 FIRST_LABEL = 0.7  # the accuracy of a label from one answer, which no label at all loses
 LATER = 0.7  # of the later recruits to whom a task is open, the share who would answer it
@@ -55,33 +48,25 @@ class Gain(Policy):
         self.choosiness = patience / (1 + patience)  # the share of requests that may be turned away
         self.attendance = Attendance()
         self.around = self.attendance.around
-        self.refused: set[int] = set()  # since the last task was handed out
-        self.recent: deque[int] = deque(maxlen=REFERENCES)
+        self.refused: dict[int, bool] = {}  # since the last task was handed out, each with whether her offer starved
 
     def rebuild(self) -> None:
-        self.gold = self.ledger.catalog.gold()
-        # Workers know a skill test for what it is, and some try only there, so it cannot serve as hidden gold.
-        self.is_test = np.zeros(len(self.gold), bool)
-        self.is_test[skill_test_tasks(self.ledger, self.gold, None)] = True
-        self.has_test = bool(self.is_test.any())
-        self.order = self.scene.rng.permutation(np.flatnonzero(~self.is_test))
-        self.gold_tasks = self.order[self.gold[self.order]]
+        self.stock = Stock(self.ledger, self.scene.rng)
         self.next_survey, self.surveyed_budget = 0.0, self.ledger.budget
 
     def observe(self, worker: Worker, task: int) -> None:
-        self.recent.append(task)
+        self.stock.recent.append(task)
         self.scene.beliefs.catch_up()
 
     def choose(self, worker: Worker, among: Ints | None) -> int | Refusal:
-        if not len(self.order):
+        if not len(self.stock.order):
             return Refusal.NOTHING_LEFT
         self.scene.beliefs.catch_up()
-        if self.has_test and among is not None:
-            among = among[~self.is_test[among]]
-        tasks = self.order if among is None else among
+        tasks = self.stock.open(among)
         self.attendance.note_request(worker.number, len(tasks))
         self._survey()
-        outcome = self._decide(worker, tasks, self._sample(among))
+        self.tight = self._is_tight()
+        outcome = self._decide(worker, tasks, self._sample(tasks))
         if isinstance(outcome, Refusal):
             self.attendance.note_refusal(worker.number)
         else:
@@ -97,21 +82,19 @@ class Gain(Policy):
         offer = self._offer(worker, sample, len(tasks))
         if sample is not tasks and max(offer.worth, offer.usual) <= LEAST_GAIN:
             offer = self._offer(worker, tasks, len(tasks))
-        if offer.task >= 0 and offer.worth <= LEAST_GAIN and self._is_untouched(offer.task):
+        if offer.found and offer.worth <= LEAST_GAIN and self.stock.untouched(offer.task):
             offer = offer._replace(worth=2 * LEAST_GAIN)  # however foregone its label, it has none without an answer
-        if offer.task >= 0 and self.ledger.owed(worker):
+        if offer.found and self.ledger.owed(worker):
             return offer.task
-        if offer.task < 0 or not self.outlook.wanted or max(offer.worth, offer.usual) <= LEAST_GAIN:
+        if not offer.found or not self.outlook.wanted or max(offer.worth, offer.usual) <= LEAST_GAIN:
             del self.around[worker.number]
             if worker.number == self.best:
                 self.next_survey = 0
             self.turned_away()
             return Refusal.NOTHING_LEFT
-        starves = self._is_tight() and not self._is_untouched(offer.task)
-        if (
-            starves
-            and (first := self._offer(worker, tasks[self._is_untouched(tasks)][:LOOKED_AT], len(tasks))).task >= 0
-        ):
+        # An offer starves if it would spend the money that an unanswered task needs.
+        starves = self.tight and not self.stock.untouched(offer.task)
+        if starves and (first := self._offer(worker, tasks[self.stock.untouched(tasks)][:LOOKED_AT], len(tasks))).found:
             offer, starves = first, False
         if self.ledger.visit_fee:
             bought = not starves and self._beats_recruiting(offer, sample, len(tasks))
@@ -125,7 +108,7 @@ class Gain(Policy):
         if bought:
             self.refused.clear()
             return offer.task
-        self.refused.add(worker.number)
+        self.refused[worker.number] = starves
         return Refusal.HELD if self.ledger.holds[offer.task] else Refusal.NOT_WORTH_IT
 
     def turned_away(self) -> None:
@@ -139,41 +122,27 @@ class Gain(Policy):
         if requests < self.next_survey and ledger.budget == self.surveyed_budget:
             return
         self.outlook, self.surveyed_budget = self._look_ahead(), ledger.budget
-        self.next_survey = requests + min(max(len(self.order) // 40, 5), 500, max(self.outlook.coming / 4, 1))
+        pause = np.clip(max(len(self.stock.order) // 20, len(self.around) // 4), *SURVEY_REQUESTS)
+        self.next_survey = requests + min(int(pause), max(self.outlook.coming / 4, 1))
         self.attendance.count(ledger.workers)
-        around = np.fromiter(self.around, int)
-        self.best = int(around[self.scene.beliefs.workers["skill2"][around].argmax()])
+        self.best = self.scene.beliefs.workers.best(np.fromiter(self.around, int))
 
     def _look_ahead(self) -> Outlook:
         self.scene.beliefs.catch_up()
-        return look_ahead(self.ledger, self.scene.beliefs, self.order, self.gold, self.scene.target)
+        return look_ahead(self.ledger, self.scene.beliefs, self.stock, self.scene.target)
 
-    def _sample(self, among: Ints | None) -> Ints:
-        """Of many tasks, a window that moves on with each request, and some that others have answered."""
-        tasks = self.order if among is None else among
+    def _sample(self, tasks: Ints) -> Ints:
+        """Those of her open tasks that are looked at first."""
         if len(tasks) <= LOOKED_AT + 2 * REFERENCES:
             return tasks
-        if self._cover_first():
-            if among is not None:
-                return among
-            beliefs = self.scene.beliefs
-            return beliefs.first.searchsorted(list(islice(beliefs.unanswered, LOOKED_AT)), side="right") - 1
-        recent: Ints
-        gold: Ints
-        if among is None:
-            recent, gold = np.array(self.recent, np.int64), self.gold_tasks
-        else:
-            recent, gold = among[self.ledger.answers[among] > 0], among[self.gold[among]]
-        most = LOOKED_AT_IN_ALL if among is None else LOOKED_AT
-        windows = (tasks, most), (recent, REFERENCES), (gold, REFERENCES)
-        starts = [self.attendance.requests * size % max(len(pool) - size + 1, 1) for pool, size in windows]
-        starts[0] = min(self.attendance.requests * most % (len(tasks) + most), len(tasks) - most)
-        return np.concatenate([pool[start : start + size] for (pool, size), start in zip(windows, starts, strict=True)])
+        if not self._cover_first():
+            return self.stock.window(tasks, self.attendance.requests)
+        return self.scene.beliefs.unanswered_tasks(LOOKED_AT) if tasks is self.stock.order else tasks
 
-    def _offer(self, worker: Worker | None, tasks: Ints, n_open: int) -> "Offer":
+    def _offer(self, worker: Worker | None, tasks: Ints, n_open: int) -> Offer:
         """Her worthiest task, when `n_open` are open to her in all. None is a new recruit."""
         outlook, ledger = self.outlook, self.ledger
-        reach = min(self.attendance.usually_open / len(self.order), 1)
+        reach = min(self.attendance.usually_open / len(self.stock.order), 1)
         # Knowing about her can win as much as she may yet answer. In a standing crowd that counts double, since a
         # good worker also shows up who else is good. Where few can take a given task, passing it over now may leave
         # it with no label at all.
@@ -188,34 +157,32 @@ class Gain(Policy):
             horizon, others, missed = min(n_open, outlook.coming, 2 * outlook.visit) / 4, 0.0, 1.0
         cover = FIRST_LABEL * missed * (1 - reach)
         stakes = horizon * outlook.mean_gain, others * outlook.mean_gain
-        return self.scene.beliefs.offer(worker, tasks, *stakes, outlook.last_gain, cover, self._cover_first())
+        terms = Terms(*stakes, outlook.last_gain, cover, self._cover_first())
+        return best_offer(ledger, self.scene.beliefs, self.stock, worker, tasks, terms)
 
     def _cover_first(self) -> bool:
         outlook = self.outlook
-        return self._is_tight() or bool(self.scene.beliefs.unanswered and outlook.wanted <= outlook.unanswered)
-
-    def _is_untouched(self, tasks: Ints | int | slice) -> np.ndarray:
-        return np.logical_not(self.ledger.answers[tasks] + self.ledger.holds[tasks] + self.gold[tasks])
+        return self.tight or bool(self.scene.beliefs.unanswered and outlook.wanted <= outlook.unanswered)
 
     def _is_tight(self) -> bool:
         """Whether what is left to buy would only just give each task a label."""
         ledger, beliefs = self.ledger, self.scene.beliefs
-        unanswered = len(beliefs.unanswered) * len(self.order) / len(beliefs.questions)
+        unanswered = len(beliefs.unanswered) * len(self.stock.order) / len(ledger.catalog.forms)
         if not unanswered or ledger.free == math.inf:
             return False
-        visits = visits_to_cover(unanswered, self.outlook.visit, self.attendance.usually_open, len(self.order))
+        visits = visits_to_cover(unanswered, self.outlook.visit, self.attendance.usually_open, len(self.stock.order))
         left = int(ledger.free - ledger.visit_fee * visits)
         if unanswered - ledger.n_holds < left <= unanswered:  # a task on hold has its money
-            return left <= int(np.count_nonzero(self._is_untouched(slice(None))))
+            return left <= int(np.count_nonzero(self.stock.untouched()))
         return left <= unanswered
 
-    def _beats_saving(self, offer: "Offer") -> bool:
+    def _beats_saving(self, offer: Offer) -> bool:
         return offer.worth > LEAST_GAIN and max(offer.worth, offer.usual) >= NEARLY * self.outlook.last_gain
 
-    def _beats_recruiting(self, offer: "Offer", tasks: Ints, n_open: int) -> bool:
+    def _beats_recruiting(self, offer: Offer, tasks: Ints, n_open: int) -> bool:
         fee, last_gain = self.ledger.visit_fee, self.outlook.last_gain
         # Where visits are cheap, the fee and one answer may be better spent on trying somebody new.
-        trial = self._offer(None, np.concatenate([tasks[:REFERENCES], self.gold_tasks[:1]]), n_open)
+        trial = self._offer(None, np.concatenate([tasks[:REFERENCES], self.stock.gold_tasks[:1]]), n_open)
         if offer.worth < self.choosiness * trial.worth / (1 + fee):
             return False
         share = 1 / (1 + fee / self.outlook.visit)  # of the money, that goes on answers
@@ -225,23 +192,25 @@ class Gain(Policy):
         recruit = self._offer(None, np.array([offer.task]), n_open)
         return offer.worth >= share * max(recruit.worth, bar * last_gain)
 
-    def _beats_waiting(self, worker: Worker, offer: "Offer", starves: bool) -> bool:
+    def _beats_waiting(self, worker: Worker, offer: Offer, starves: bool) -> bool:
         spare = max(self.attendance.offers_per(self.outlook.coming) - 1, 0)
         if not starves and self.price.is_met_by(offer.rank, self.outlook.coming, WAITS_PER_SPARE * spare):
             return offer.worth > LEAST_GAIN
         if len(self.refused) + 1 >= len(self.around) and self.around.keys() <= {*self.refused, worker.number}:
-            return offer.worth > LEAST_GAIN
+            # Somebody must be served, and it had better be one who can take an unanswered task.
+            others_starve = all(self.refused[other] for other in self.around if other != worker.number)
+            return offer.worth > LEAST_GAIN and (not starves or others_starve)
         if starves or (len(self.around) > SMALL_TEAM and offer.worth < NEARLY * self.outlook.last_gain):
             return False
         # The larger the crowd, the sooner somebody a little better comes by.
         workers, nearly = self.scene.beliefs.workers, max(NEARLY, 1 - 2 / len(self.around))
-        return bool(workers[worker.number]["skill2"] >= nearly * workers[self.best]["skill2"])
+        return workers.skill(worker.number).square >= nearly * workers.skill(self.best).square
 
     def verdict(self, worker: Worker) -> str | None:
         if len(worker.answered) < LEAST_RECORD:
             return None
         self.scene.beliefs.catch_up()
-        lapsed, unskilled = self.scene.beliefs.chances_of_guessing(worker.number)
+        lapsed, unskilled = self.scene.beliefs.workers.chances_of_guessing(worker.number)
         if lapsed + unskilled < SURE:
             return None
         if lapsed > unskilled:
@@ -249,7 +218,6 @@ class Gain(Policy):
         return "Her answers agree with the others' little more than guesses would."
 
     def set_aside(self) -> list[tuple[Worker, int]]:
-        self.scene.beliefs.catch_up()
         return self.scene.beliefs.lapses()
 
     def wanted(self) -> float:
@@ -258,5 +226,5 @@ class Gain(Policy):
     def wants_more(self) -> bool:
         beliefs = self.scene.beliefs
         beliefs.catch_up()
-        pools = self.order[:REFERENCES], self.order
+        pools = self.stock.order[:REFERENCES], self.stock.order
         return bool(beliefs.unanswered) or any(beliefs.gains(tasks).max(initial=0) > LEAST_GAIN for tasks in pools)

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from peachpick.campaign.ledger import Ledger, Worker
+from peachpick.campaign.online.beliefs import Beliefs
 from peachpick.campaign.refusal import Refusal
 from peachpick.data.arrays import Ints
 
 if TYPE_CHECKING:
-    from peachpick.campaign.online.beliefs import Beliefs
     from peachpick.selection.model import Model
 
 
@@ -29,10 +29,8 @@ class Scene:
         return np.random.default_rng(self.seed)
 
     @cached_property
-    def beliefs(self) -> "Beliefs":
+    def beliefs(self) -> Beliefs:
         """Built on first use, since the papers' policies need none."""
-        from peachpick.campaign.online.beliefs import Beliefs
-
         return Beliefs(self.ledger, self.model)
 
 

@@ -4,6 +4,8 @@ Probing: a sample of the crowd answers the same few tasks. Discovery: their accu
 Targeting: the rest of the job goes to the k workers online whom that model ranks highest.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -58,7 +60,7 @@ class Probing(TopK):
     def _discover(self) -> Priors:
         from peachpick.selection.learn import learn
 
-        history = as_history(self.ledger, "polars", [])
+        history = replace(as_history(self.ledger, []), library="polars")
         is_probe = pl.col("task").is_in([self.ledger.catalog.ids[task] for task in self.probes])
         answers, tasks, _ = history.tables
         history = history.with_tables(answers=answers.filter(is_probe), tasks=tasks.filter(is_probe))

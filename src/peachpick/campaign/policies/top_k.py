@@ -39,7 +39,7 @@ class TopK(Fixed):
     def _ranks(self, worker: Worker) -> bool:
         assert self.priors is not None
         self.priors.update()
-        accuracy = self.priors.accuracy
+        accuracy = self.priors.known.accuracy.tolist()
         online = [
             other.number
             for other in self.ledger.workers

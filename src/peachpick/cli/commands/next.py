@@ -68,7 +68,8 @@ def command(
     ):
         if len(table):
             show_table(table.drop("decision", strict=False), title, rows=10)
-    say(f"Expected accuracy now: {advice.expected_accuracy:.1%}.")
+    if advice.expected_accuracy is not None:
+        say(f"Expected accuracy now: {advice.expected_accuracy:.1%}.")
     say(f"Answers to buy: {answers:,}. Tasks: {len(wanted):,}. Invite: {len(invited):,}. Drop: {len(dropped):,}.")
     if answers < budget:
         say(

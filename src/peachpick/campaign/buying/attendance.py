@@ -2,8 +2,8 @@
 
 import math
 
+from peachpick.campaign.buying.price import WINDOW
 from peachpick.campaign.ledger import Worker
-from peachpick.campaign.online.price import WINDOW
 
 OVERDUE = 4  # times the usual absence, after which a worker who was turned away is taken to be gone
 PAGE = 10  # tasks: one who stops by herself after so few has ended a turn rather than a visit

@@ -2,16 +2,14 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from peachpick.campaign.buying.stock import Stock
 from peachpick.campaign.ledger import Ledger
+from peachpick.campaign.online.beliefs import Beliefs
 from peachpick.campaign.recruiting import USUAL_VISIT
-from peachpick.data.arrays import Ints
-
-if TYPE_CHECKING:
-    from peachpick.campaign.online.beliefs import Beliefs
+from peachpick.data.arrays import Floats
 
 LEAST_GAIN = 0.0005  # an answer that adds less to its task's chance of being right is not bought at any budget
 DECAY = 0.6  # of the gain, from one answer to a task to the next
@@ -30,19 +28,31 @@ class Outlook:
     visit: float  # tasks
 
 
-def look_ahead(ledger: Ledger, beliefs: "Beliefs", order: Ints, gold: np.ndarray, target: float | None) -> Outlook:
-    """Rank the next few answers to each task of a sample. `order` is the tasks, shuffled."""
+def ladder_of(gains: Floats) -> Floats:
+    """(tasks, steps): the gain of each of the next few answers to a task."""
+    return gains[:, None] * DECAY ** np.arange(STEPS)
+
+
+def answers_to_reach(target: float, accuracy: float, n_tasks: int) -> float:
+    """About how many more answers lift the tasks' mean accuracy to the target."""
+    if target >= 1:
+        return math.inf
+    return 1 + n_tasks * math.log(max((1 - accuracy) / (1 - target), 1)) / -math.log(ERROR_LEFT)
+
+
+def look_ahead(ledger: Ledger, beliefs: Beliefs, stock: Stock, target: float | None) -> Outlook:
+    """Rank the next few answers to each task of a sample."""
+    order = stock.order
     gains = beliefs.gains(order[:SAMPLE])
     if gains.max(initial=0) <= LEAST_GAIN:
         gains = beliefs.gains(order)
-    ladder = (gains[gains > LEAST_GAIN, None] * DECAY ** np.arange(STEPS)).ravel()
+    ladder = ladder_of(gains)
     ladder = np.sort(ladder[ladder > LEAST_GAIN])[::-1]
     scale = len(order) / max(len(gains), 1)
     wanted = len(ladder) * scale
-    empty = (ledger.answers == 0) & ~gold
-    if target is not None and target < 1:
-        excess = max((1 - beliefs.expected_accuracy()) / (1 - target), 1)
-        wanted = min(wanted, 1 + beliefs.n_open * math.log(excess) / -math.log(ERROR_LEFT))
+    empty = stock.unanswered()
+    if target is not None:
+        wanted = min(wanted, answers_to_reach(target, beliefs.expected_accuracy(), beliefs.n_open))
     wanted = max(wanted, int(empty.sum()))
     visit = (ledger.n_answers + USUAL_VISIT) / (ledger.n_visits + 1)
     coming = max(min(wanted, ledger.free / (1 + ledger.visit_fee / visit)), 0)
