@@ -18,7 +18,8 @@ from peachpick.aggregation.crowd.skill import Record, Skills
 from peachpick.data.arrays import Floats, Ints
 
 # The class prior leans on the answers' own shares by so many tasks an option, and by one for each task with only two
-# answers: there a common class and a crowd's bias toward it cannot be told apart.
+# answers: there a common class and a crowd's bias toward it cannot be told apart. Each task that has more
+# answers, or gold, can tell them apart, and takes one away.
 PRIOR_TASKS = 30.0
 # Where a second answer was bought because of what the first said, the checked tasks alone misstate a worker's bias. So
 # her lone answers count too, but only up to this share of the checked ones: they may be from a batch of one class.
@@ -80,7 +81,8 @@ class SharedOptions(Part):
         self.counts_for = self._counts_for(MOST_DEALT_SHARE if dealt else LONE_SHARE)
         self.given = self._by_answer(self.counts_for)
         self.answers_a_task = max(self.given.sum(), 1) / max(self.counts_for.sum(), 1)
-        self.anchor = PRIOR_TASKS * size + np.count_nonzero((self.answers == 2) & (self.truth == UNKNOWN))
+        pairs = np.count_nonzero((self.answers == 2) & (self.truth == UNKNOWN))
+        self.anchor = PRIOR_TASKS * size + max(2 * pairs - np.count_nonzero(self.checked), 0)
 
     def _cautious(self, popularity: Floats) -> Floats:
         """A tilt in the answers of a few workers may be their own biases and not the classes'."""

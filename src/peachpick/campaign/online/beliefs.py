@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from peachpick.selection.model import Model
 
 GROWTH = 0.1
-LEAST_GROWTH = 10  # answers
+LEAST_GROWTH = 6  # answers
+GRADED_HASTE = 4  # times as often, where all questions are graded: the refit then has no crowd model to wait for
 QUESTIONS_AN_ANSWER = 200  # a fit goes over all questions, so where there are many it waits for more answers
 # A fit builds on the last one's skills and lapses. Stored answers have none, so they get further rounds, if few enough.
 FRESH_ROUNDS, MOST_FRESH_ROWS = 3, 600_000
@@ -84,7 +85,8 @@ class Beliefs:
 
     def _refit(self, rounds: int) -> None:
         rows = self._rows[: self._n_rows]
-        self._next_fit = len(rows) + max(GROWTH * len(rows), LEAST_GROWTH, len(self._task_of) / QUESTIONS_AN_ANSWER)
+        growth = max(GROWTH * len(rows), LEAST_GROWTH, len(self._task_of) / QUESTIONS_AN_ANSWER)
+        self._next_fit = len(rows) + growth // (GRADED_HASTE if self.questions.graded_share == 1 else 1)
         prior = None if self._priors is None or not len(rows) else self._priors.known
         # Graded answers are judged only by their peers' skills, which takes twice the rounds.
         for _ in range(rounds * (2 if self.questions.graded_share else 1)):

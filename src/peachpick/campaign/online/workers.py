@@ -74,7 +74,8 @@ class Workers:
         """Take in her newest answer, and return its `attention` and `lapsed`."""
         levels, ratios = self._levels[worker], np.exp(evidence.log_ratio(SKILLS))
         attention = float(levels.dot(ratios))
-        lapsed = self._lapsed[worker] = lapses.onward(self._lapsed.item(worker), *self._rates[pace].tolist(), attention)
+        lapse, recover = self._rates[pace].tolist()
+        lapsed = self._lapsed[worker] = lapses.onward(self._lapsed.item(worker), lapse, recover, attention)
         levels *= lapsed + ratios * ((1 - lapsed) / attention)
         return attention, lapsed
 
