@@ -40,7 +40,7 @@ def fit(
     """Fit the crowd model in at most `iterations` steps.
 
     `predictions` is (tasks, width) probabilities, with zeros where a task has none. `dealt` says that a campaign
-    dealt the tasks, so that each worker's are a fair sample of them.
+    dealt the tasks, so that each worker's are a fair sample, and is still choosing workers by this fit.
     """
     crowd = coded
     answers, class_prior = _tally(crowd)

@@ -24,9 +24,9 @@ PRIOR_TASKS = 30.0
 # Where a second answer was bought because of what the first said, the checked tasks alone misstate a worker's bias. So
 # her lone answers count too, but only up to this share of the checked ones: they may be from a batch of one class.
 LONE_SHARE = 0.5
-MOST_DEALT_SHARE = 100.0  # where a campaign dealt the tasks, so that there are no such batches
+DEALT_LONE_SHARE = 3.0  # where a campaign dealt the tasks, so that there are no such batches
 # The answers' shares are drawn toward even ones by so many times their variance from one set of workers to another.
-SHARE_CAUTION = 2.0
+SHARE_CAUTION = 5.0
 # In log-likelihood over random errors: what nearly every public set gains an answer, and what chance can give in all.
 USUAL_GAIN = 0.015
 GAIN_NOISE = 5.0
@@ -58,6 +58,18 @@ def _by_rows(table: Floats) -> Floats:
     return np.ascontiguousarray(table.reshape(len(table), -1).T)
 
 
+def _tilt(shares: Floats) -> float:
+    """How far the commonest option stands out: 0 where all are even, 1 where it is the only one."""
+    return float((shares.max() * len(shares) - 1) / (len(shares) - 1))
+
+
+def _without_feedback(shares: Floats) -> Floats:
+    """A campaign favours those who agree, so a mild lead of one option feeds itself. Only a strong one is believed."""
+    even = 1 / len(shares)
+    capped = np.minimum(shares, even + _tilt(shares) * (shares.max() - even))
+    return capped / capped.sum()
+
+
 class SharedOptions(Part):
     """Arrays are (truth, task) or (truth, answer, worker), and a step is three sparse products."""
 
@@ -77,8 +89,9 @@ class SharedOptions(Part):
         step = max(BLOCK_CELLS // size, width)
         spans = [slice(start, start + step) for start in range(0, len(tasks), step)]
         self.blocks = [_Block(span, cells[span] if len(spans) > 1 else cells, np.empty(0)) for span in spans]
-        self.popularity = self.class_prior = self._cautious(popularity[self.option_set, :size])
-        self.counts_for = self._counts_for(MOST_DEALT_SHARE if dealt else LONE_SHARE)
+        shares = self._cautious(popularity[self.option_set, :size])
+        self.popularity = self.class_prior = _without_feedback(shares) if dealt else shares
+        self.counts_for = self._counts_for(DEALT_LONE_SHARE if dealt else LONE_SHARE)
         self.given = self._by_answer(self.counts_for)
         self.answers_a_task = max(self.given.sum(), 1) / max(self.counts_for.sum(), 1)
         pairs = np.count_nonzero((self.answers == 2) & (self.truth == UNKNOWN))
@@ -101,13 +114,6 @@ class SharedOptions(Part):
             counts_for[self.task[lone]] = share[self.worker[lone]]
         return on_grid(counts_for)
 
-    def _luck_discount(self) -> float:
-        """The part that is discounted of the hits which a worker earns by leaning toward a common class.
-
-        Where classes are nearly even such a lean is carelessness. Where one far outnumbers the rest it is care.
-        """
-        return float((1 - self.popularity.max()) / (1 - 1 / self.size))
-
     def begin(self, accuracy: Floats) -> None:
         right = accuracy[self.workers]
         confusions = np.where(np.eye(self.size, dtype=bool)[:, :, None], right, (1 - right) / (self.size - 1))
@@ -123,7 +129,9 @@ class SharedOptions(Part):
         self.class_prior = classes / classes.sum()
         hits, rows = np.trace(self.counts), self.counts.sum(axis=1)
         luck = self.class_prior @ (self.given - self.habits.T @ rows)
-        par = self.habits.diagonal() @ rows + self._luck_discount() * luck
+        # Leaning toward a common class earns hits by luck. Where classes are nearly even the lean is carelessness, and
+        # they are discounted. Where one far outnumbers the rest it is care.
+        par = self.habits.diagonal() @ rows + (1 - _tilt(self.popularity)) * luck
         return Record(*map(self._by_worker, (self.given.sum(axis=0), hits, hits - np.trace(self.squares), par)))
 
     def update(self, skills: Skills, tune: bool) -> float:
