@@ -7,6 +7,7 @@ import pytest
 import peachpick as pp
 from peachpick.campaign.refusal import Refusal
 
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 OPTIONS = [0, 1, 2]
 
 
@@ -156,6 +157,10 @@ def test_gold_is_mixed_in_to_judge_newcomers():
     on_gold = job.history().answers.filter(pl.col("task") < 20)
     assert on_gold["worker"].n_unique() > 20
     assert len(on_gold) < 600
+    job.add_budget(1)
+    before = job.expected_accuracy
+    job.record("newcomer", 0, 1)
+    assert job.expected_accuracy == pytest.approx(before)
 
 
 def test_a_model_of_past_jobs_finds_the_good_workers_at_once():
@@ -222,6 +227,21 @@ def test_good_taggers_get_most_of_the_work():
             job.record(worker, task, np.where(spotted, range(8), rng.integers(8, 99, 8)).tolist())
             done[worker % 3] += 1
     assert done[0] > 170
+
+
+def test_tasks_with_questions_of_several_kinds_go_to_the_good_workers():
+    asked = [("pick", "choice", "0|1|2"), ("side", "choice", "a|b"), ("size", "number", None)]
+    rows = [(task, *question) for task in range(100) for question in asked[: 2 + task % 2]]
+    job = pp.Campaign(pl.DataFrame(rows, ["task", "question", "kind", "options"], orient="row"), budget=250)
+    rng, done = np.random.default_rng(0), Counter()
+    for worker in rng.integers(12, size=2000).tolist():
+        if (task := job.next_task(worker)) is not None:
+            seen = np.where(rng.random(3) < mixed(worker, task, 0), task, rng.integers(100, size=3)).tolist()
+            answer = {"pick": str(seen[0] % 3), "side": "ab"[seen[1] % 2], "size": seen[2] + 1}
+            job.record(worker, task, dict(list(answer.items())[: 2 + task % 2]))
+            done[worker % 3] += 1
+    assert done[0] > 160
+    assert job.expected_accuracy == pytest.approx(job.result().expected_accuracy, abs=0.1)
 
 
 def test_an_open_skill_test_is_not_used_as_hidden_gold():

@@ -110,7 +110,7 @@ def discount(rest: Floats, prior: Floats, factor: Floats) -> Floats:
     Odds that the label's class `prior` gave it before any answer are not the workers' doing, and are spared.
     """
     against = rest / np.maximum(1 - rest, 0.5) * np.maximum(prior / np.maximum(1 - prior, 1e-12), 1)
-    return np.minimum(against, 1) ** (1 - factor)
+    return np.clip(against, 1e-300, 1) ** (1 - factor)
 
 
 def tempered(chances: Floats, class_prior: Floats, factor: Floats, axis: int) -> Floats:

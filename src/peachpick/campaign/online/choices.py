@@ -113,7 +113,7 @@ class Choices:
         self._hard[question] *= (luck + (right - luck) * skill.knows(1)) / likelihood
         guess = luck * (1 - skill.knows(hard)) / likelihood
         chances *= guess
-        chances[label] += 1 - guess
+        chances[label] += right * skill.knows(hard) / likelihood
         if self._shared[group]:
             guessed[group] += guess
             guesses[:, group] *= 1 - guess / guessed.item(group)
