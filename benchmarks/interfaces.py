@@ -121,7 +121,7 @@ def show(name, cells):
 def main(sizes=SIZES):
     with tempfile.TemporaryDirectory() as scratch:
         folders = [write_job(Path(scratch) / str(size), size) for size in sizes]
-        pp.write_report(folders[0] / "past", folders[0] / "first.html")  # compiles the campaign's loops, once
+        pp.write_report(folders[0] / "past", folders[0] / "first.html")  # bundles the charts' script, once
         show("answers", (f"{size:,}" for size in sizes))
         for command in COMMANDS:
             runs = (measured(["-m", "peachpick", *command.split()], folder) for folder in folders)

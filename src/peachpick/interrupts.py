@@ -1,7 +1,7 @@
 """Ctrl-C always ends as one KeyboardInterrupt, and never between two files of one output.
 
 Libraries do not pass it on faithfully. An extension that is being imported panics or turns it into an ImportError,
-numba's compiler swallows it in a callback, polars raises it twice, and typer turns it into an exit.
+a finalizer or a callback swallows it, polars raises it twice, and typer turns it into an exit.
 """
 
 import signal

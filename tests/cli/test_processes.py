@@ -19,7 +19,7 @@ MOMENTS = {
     "inside polars": IN_AGGREGATE.format(
         "  threading.Timer(0.2, press).start()\n  while True: pl.select(pl.int_range(3 * 10**6).hash().sort())"
     ),
-    "swallowed in a callback, as by numba's compiler": IN_AGGREGATE.format(
+    "swallowed in a callback": IN_AGGREGATE.format(
         "  import ctypes\n  ctypes.CFUNCTYPE(None)(lambda: press() or time.sleep(1))()\n  while True: time.sleep(0.1)"
     ),
     "writing the second file": "from peachpick.data.output import WRITERS\nWRITERS['.tsv'] = press",

@@ -77,11 +77,7 @@ class Desk:
             self._adopt(*self._restored(connection))
 
     def warm_up(self) -> None:
-        """Fit the model, and load or compile its code, so that the first worker does not wait for that."""
-        rehearsal = Campaign(["task"], options=["a", "b"])
-        for worker in ("first", "second"):
-            rehearsal.record(worker, rehearsal.next_task(worker) or "task", "a")
-        rehearsal.labels()
+        """Fit the model, so that the first worker does not wait for that."""
         with self.transaction():
             _fit(self.campaign)
 

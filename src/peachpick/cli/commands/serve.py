@@ -30,7 +30,7 @@ def command(
     secrets = folder / SECRETS_FILE
     first_start = not secrets.exists()
     with listen(host, port) as listener:
-        with working("Opening the campaign (the first start after an install also compiles the model)"):
+        with working("Opening the campaign"):
             site = prepare(folder, database)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         if as_json:
