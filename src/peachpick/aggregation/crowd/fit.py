@@ -16,12 +16,14 @@ from peachpick.aggregation.crowd.dependence import Excess
 from peachpick.aggregation.crowd.fitted import CrowdFit, conclude
 from peachpick.aggregation.crowd.part import Part
 from peachpick.aggregation.crowd.predictions import with_predictions
+from peachpick.aggregation.crowd.shared_options import Design
 from peachpick.aggregation.crowd.skill import Record, WorkerPrior, learn_skills
 from peachpick.aggregation.crowd.split import popularity_of, split
 from peachpick.data.arrays import Floats, Ints
 
-__all__ = ["CrowdFit", "WorkerPrior", "fit"]
+__all__ = ["CrowdFit", "Design", "WorkerPrior", "fit"]
 
+UNKNOWN_DESIGN = Design()
 MOST_STEPS = 60
 # Stop when a step moves less than this much belief a task.
 TOLERANCE = 2e-3
@@ -35,12 +37,11 @@ def fit(
     prior: WorkerPrior | None = None,
     predictions: Floats | None = None,
     iterations: int | None = None,
-    dealt: bool = False,
+    design: Design = UNKNOWN_DESIGN,
 ) -> CrowdFit:
     """Fit the crowd model in at most `iterations` steps.
 
-    `predictions` is (tasks, width) probabilities, with zeros where a task has none. `dealt` says that a campaign
-    dealt the tasks, so that each worker's are a fair sample, and is still choosing workers by this fit.
+    `predictions` is (tasks, width) probabilities, with zeros where a task has none.
     """
     crowd = coded
     answers, class_prior = _tally(crowd)
@@ -55,7 +56,7 @@ def fit(
     # Tasks without answers or without a choice teach nothing, and keep their class prior.
     live = (answers > 0) & (crowd.n_options > 1)
     usual = skill.usual_accuracy(float(np.mean(1 / np.maximum(crowd.n_options, 2))) if crowd.n_tasks else 0.5)
-    shared, loose = split(crowd, answers, live, class_prior, dealt)
+    shared, loose = split(crowd, answers, live, class_prior, design)
     parts: list[Part] = [*shared.values(), *([loose] if loose else [])]
 
     crowd_strength = skill.USUAL_STRENGTH

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import iadd
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csc_array, csr_array
@@ -32,6 +33,13 @@ USUAL_GAIN = 0.015
 GAIN_NOISE = 5.0
 # Tasks are taken in blocks of about so many beliefs, which fit in the processor's cache.
 BLOCK_CELLS = 2**16
+
+
+class Design(NamedTuple):
+    """What a running campaign knows of how the answers were bought."""
+
+    dealt: bool = False  # it dealt the tasks, so each worker's are a fair sample
+    steered: bool = False  # it asks again those whom the fit favours
 
 
 @dataclass
@@ -75,7 +83,7 @@ class SharedOptions(Part):
 
     predictive: Floats
 
-    def __init__(self, coded: Coded, tasks: Ints, answers: Ints, popularity: Floats, dealt: bool) -> None:
+    def __init__(self, coded: Coded, tasks: Ints, answers: Ints, popularity: Floats, design: Design) -> None:
         super().__init__(coded, tasks, answers)
         self.option_set = int(coded.option_set[tasks[0]])
         self.size = size = int(coded.set_sizes[self.option_set])
@@ -90,8 +98,8 @@ class SharedOptions(Part):
         spans = [slice(start, start + step) for start in range(0, len(tasks), step)]
         self.blocks = [_Block(span, cells[span] if len(spans) > 1 else cells, np.empty(0)) for span in spans]
         shares = self._cautious(popularity[self.option_set, :size])
-        self.popularity = self.class_prior = _without_feedback(shares) if dealt else shares
-        self.counts_for = self._counts_for(DEALT_LONE_SHARE if dealt else LONE_SHARE)
+        self.popularity = self.class_prior = _without_feedback(shares) if design.steered else shares
+        self.counts_for = self._counts_for(DEALT_LONE_SHARE if design.dealt else LONE_SHARE)
         self.given = self._by_answer(self.counts_for)
         self.answers_a_task = max(self.given.sum(), 1) / max(self.counts_for.sum(), 1)
         pairs = np.count_nonzero((self.answers == 2) & (self.truth == UNKNOWN))

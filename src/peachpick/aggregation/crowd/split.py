@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from peachpick.aggregation.coded import Coded
 from peachpick.aggregation.crowd.loose_options import LooseOptions
-from peachpick.aggregation.crowd.shared_options import SharedOptions
+from peachpick.aggregation.crowd.shared_options import Design, SharedOptions
 from peachpick.data.arrays import Floats, Ints
 
 # An option set gets confusion matrices if it has so many tasks an option, and if they fit in so many cells.
@@ -30,7 +30,7 @@ def popularity_of(coded: Coded, answers: Ints) -> Floats:
 
 
 def split(
-    coded: Coded, answers: Ints, live: NDArray[np.bool_], popularity: Floats, dealt: bool
+    coded: Coded, answers: Ints, live: NDArray[np.bool_], popularity: Floats, design: Design
 ) -> tuple[dict[int, SharedOptions], LooseOptions | None]:
     tasks = np.bincount(coded.option_set[live], minlength=len(coded.set_sizes))
     # Each shared set is a turn of a Python loop, so of very many only the most used are taken.
@@ -41,6 +41,6 @@ def split(
         workers = np.bincount(coded.worker if members.all() else coded.worker[members[coded.task]])
         cells = np.count_nonzero(workers) * int(coded.set_sizes[option_set]) ** 2
         if cells <= min(MOST_CELLS, CELLS_AN_ANSWER * workers.sum()):
-            shared[option_set] = SharedOptions(coded, np.flatnonzero(members), answers, popularity, dealt)
+            shared[option_set] = SharedOptions(coded, np.flatnonzero(members), answers, popularity, design)
             left &= ~members
     return shared, LooseOptions(coded, np.flatnonzero(left), answers, popularity) if left.any() else None

@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 
 from peachpick.aggregation.coded import UNKNOWN, Coded
 from peachpick.aggregation.crowd import dependence
-from peachpick.aggregation.crowd.fit import CrowdFit, WorkerPrior, fit
+from peachpick.aggregation.crowd.fit import CrowdFit, Design, WorkerPrior, fit
 from peachpick.campaign.catalog import Catalog, Form
 from peachpick.campaign.online.rows import USUAL_HARD, Evidence, Numbers, Skill
 from peachpick.data.arrays import Bools, Floats, Ints
@@ -42,7 +42,8 @@ def spherical_gain(chances: Floats, guesses: Numbers, knows: Numbers) -> Floats:
 class Choices:
     """A graded question stands here as a choice of one option, which no answer can tell anything about."""
 
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: Catalog, design: Design) -> None:
+        self._design = design
         # As in `aggregate`, only questions of the same name share an option set.
         numbers: dict[tuple[Form, object], int] = {}
         keys = zip(catalog.forms, catalog.names, strict=True)
@@ -68,13 +69,14 @@ class Choices:
         question, worker, label = rows["question"].copy(), rows["worker"].copy(), rows["label"].copy()
         answers = question[counted], worker[counted], label[counted]
         # One more worker stands for those who have yet to come.
-        model = fit(Coded(*answers, self._option_set, self._sizes, self._truth, workers + 1), prior=prior, dealt=True)
+        coded = Coded(*answers, self._option_set, self._sizes, self._truth, workers + 1)
+        model = fit(coded, prior=prior, design=self._design)
         self._chances = np.ascontiguousarray(model.untempered().T, float)
         self._class_prior, self._correlation = model.class_prior, model.correlation
         self._read_habits(model, worker, self._group[question], 1 - skill.mean)
 
         right = self._chances[label, question]
-        alone = self._class_prior[self._option_set[model.coded.task], model.coded.label]
+        alone = self._class_prior[self._option_set[coded.task], coded.label]
         right[counted] = np.where(np.isnan(model.scores), alone, model.scores)
         luck = self._guesses[worker, label, self._group[question]]
         hard = self._find_hard(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from peachpick.aggregation.crowd.fit import WorkerPrior
+from peachpick.aggregation.crowd.fit import Design, WorkerPrior
 from peachpick.campaign.ledger import Ledger
 from peachpick.campaign.online.choices import Choices, n_options
 from peachpick.campaign.online.graded import LEAST_SCORE, Graded
@@ -28,7 +28,8 @@ class Questions:
         self.is_graded, self.is_open = options == 0, np.array([truth is None for truth in catalog.truth])
         self.graded_share = float(self.is_graded.mean())
         self.luck = float(np.where(self.is_graded, LEAST_SCORE, 1 / np.maximum(options, 1)).mean())
-        self._choices, self.graded = Choices(catalog), Graded(ledger)
+        self._choices = Choices(catalog, Design(dealt=True, steered=not ledger.visit_fee))
+        self.graded = Graded(ledger)
 
     def weigh(self, rows: np.ndarray, sound: Bools, prior: WorkerPrior | None) -> Evidence:
         """Judge every question afresh, by its `sound` answers if it has options. Return what each row says."""
