@@ -103,7 +103,7 @@ class SharedOptions(Part):
         self.given = self._by_answer(self.counts_for)
         self.answers_a_task = max(self.given.sum(), 1) / max(self.counts_for.sum(), 1)
         pairs = np.count_nonzero((self.answers == 2) & (self.truth == UNKNOWN))
-        self.anchor = PRIOR_TASKS * size + max(2 * pairs - np.count_nonzero(self.checked), 0)
+        self.anchor = PRIOR_TASKS * size + max(int(2 * pairs - np.count_nonzero(self.checked)), 0)
 
     def _cautious(self, popularity: Floats) -> Floats:
         """A tilt in the answers of a few workers may be their own biases and not the classes'."""
