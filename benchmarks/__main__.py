@@ -1,24 +1,26 @@
 """Run the benchmarks named, or all, each in a process of its own so that none warms another."""
 
-import pkgutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
-HERE = Path(__file__).parent
+# The times come first, since only they need a quiet machine.
+TIMES = "aggregation site routing reading kinds interfaces clustering sampling selection peaches"
+QUALITY = (
+    "stopping monitoring contexts crowd_model label_quality word_tags audit_coverage "
+    "cost_curve replay_agreement plan_error"
+)
 
 
 def main():
-    runnable = [
-        module.name
-        for module in pkgutil.iter_modules([str(HERE)])
-        if module.name != "__main__" and "def main(" in (HERE / f"{module.name}.py").read_text(encoding="utf-8")
-    ]
     failed = []
-    for name in sys.argv[1:] or runnable:
+    for name in sys.argv[1:] or [*TIMES.split(), *QUALITY.split()]:
         print(f"\n== {name}", flush=True)
-        if subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], cwd=HERE.parent).returncode:
+        start = time.perf_counter()
+        if subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], cwd=Path(__file__).parents[1]).returncode:
             failed.append(name)
+        print(f"({time.perf_counter() - start:.0f} s)", flush=True)
     sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
 
 
