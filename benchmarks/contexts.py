@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 import peachpick as pp
+from benchmarks.real_data import DATA
 from peachpick.contexts.arrays import Vectors
 from peachpick.contexts.sources import tasks_of
 from peachpick.lab.synthetic import crowd
@@ -70,4 +71,4 @@ def main(*sources: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(*(sys.argv[1:] or [str(DATA / name) for name in ("crowded", "mmlu-students") if DATA.is_dir()]))

@@ -82,7 +82,7 @@ def main():
         print(f"{name:10}{tasks:9,}{workers:9,}{len(times):9,}", *(f"{x:11.3f}" for x in figures), flush=True)
         return total / len(times)
 
-    drive(ours(50, 100), 50, 5, 100)  # loads the compiled loops
+    drive(ours(50, 100), 50, 5, 100)  # loads the libraries
     print("CPU milliseconds for next_task plus record. The mean counts the refused requests too.")
     print(f"{'':10}{'tasks':>9}{'workers':>9}{'answers':>9}", *(f"{x:>11}" for x in ("median", "99%", "most", "mean")))
     show("peachpick", ours(100_000, 200_000), 100_000, 5_000, 200_000)
