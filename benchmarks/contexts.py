@@ -1,6 +1,7 @@
 """How well each way of clustering recovers real jobs: `python -m benchmarks.contexts SOURCE...`.
 
-Without a source, it runs on a synthetic crowd. Ids and row order are disguised, and the jobs only score the result.
+Without a source, it takes two real sets, or else a synthetic crowd.
+Ids and row order are disguised, and the jobs only score the result.
 """
 
 import sys
