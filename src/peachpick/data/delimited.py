@@ -22,7 +22,7 @@ def read_delimited(name: str, raw: bytes) -> pl.DataFrame:
     raw, skipped, separator = _from_header(name, raw)
     is_quoted = not _is_bare_tsv(raw, separator)
     if is_quoted and (at := _stray_quote(raw, separator)) is not None:
-        row = skipped + len(_without_quoted(raw[:at] + b".", separator).splitlines())
+        row = skipped + _row_at(raw, at, separator, is_quoted)
         raise InputError(
             f"{name}, row {row}: a quoted cell is not closed properly. "
             "The file may be cut off, or a quote inside the cell needs doubling."
@@ -76,6 +76,11 @@ def _without_quoted(raw: bytes, separator: bytes) -> bytes:
     return re.sub(_quoted_cell(separator), b".", raw)
 
 
+def _row_at(raw: bytes, at: int, separator: bytes, is_quoted: bool) -> int:
+    above = raw[:at] + b"."
+    return len((_without_quoted(above, separator) if is_quoted else above).splitlines())
+
+
 def _stray_quote(raw: bytes, separator: bytes, never: bytes = b"") -> int | None:
     """Where a quote opens a cell and none ends it. pyarrow would quietly take the rows below into that cell."""
     inside_a_cell = rb'(?<=[^%b\r\n])"' % separator  # as in 5" nail, and harmless
@@ -104,16 +109,15 @@ def _cells(name: str, raw: bytes, separator: bytes, is_quoted: bool, width: int,
         )
 
     def refuse(row: Any) -> str:
-        faults.append(too_many(row.number, row.actual_columns))
+        faults.append(row)
         return "error"
 
-    faults: list[InputError] = []
+    faults: list[Any] = []
     columns = dict.fromkeys(map(str, range(width + _SPARE_CELLS)), pa.string())
     try:
         cells = csv.read_csv(
             pa.BufferReader(raw),
-            # Threads would first have to find the rows' ends among quoted line breaks, which takes longer.
-            csv.ReadOptions(column_names=list(columns), block_size=MOST_ROW_BYTES, use_threads=False),
+            csv.ReadOptions(column_names=list(columns), block_size=MOST_ROW_BYTES),
             csv.ParseOptions(
                 delimiter=separator.decode(),
                 quote_char='"' if is_quoted else False,
@@ -126,8 +130,11 @@ def _cells(name: str, raw: bytes, separator: bytes, is_quoted: bool, width: int,
         )
     except pa.ArrowInvalid as error:
         decode(name, raw, "utf-8")  # names the line, if that is the fault
-        too_long = InputError(f"{name}: a row is over the limit of {MOST_ROW_BYTES:,} bytes.")
-        raise (faults[0] if faults else too_long) from error
+        if not faults:
+            raise InputError(f"{name}: a row is over the limit of {MOST_ROW_BYTES:,} bytes.") from error
+        # On several threads, pyarrow knows a row by its text and not by its number.
+        at, count = min((raw.find(row.text.encode()), row.actual_columns) for row in faults)
+        raise too_many(_row_at(raw, at, separator, is_quoted), count) from error
     for place in reversed(range(width, len(columns))):
         if cells[place].null_count < len(cells):
             for row in (pl.Series(cells[place]).str.strip_chars() != "").arg_true().head(1):
