@@ -1,6 +1,7 @@
 """What the requests say of the crowd: who is around, what is open to them, and whether they come back."""
 
 import math
+from itertools import takewhile
 
 from peachpick.campaign.buying.price import WINDOW
 from peachpick.campaign.ledger import Worker
@@ -16,7 +17,8 @@ class Attendance:
         self.requests = 0
         self.around: dict[int, int] = {}  # worker: her last request, the longest ago first
         self._supply = 0  # the answers that those around could still give, at the last count
-        self._last: dict[int, tuple[int, int]] = {}  # worker: her last request, and the tasks open to her then
+        self._last: dict[int, int] = {}  # worker: her last request
+        self._open: dict[int, int] = {}  # worker: the tasks open to her then
         self._open_on_arrival = 0  # summed over the workers
         self._absences = self._absent_for = 0
         self._awaited: dict[int, int] = {}  # worker: when she was turned away, if she has never come back from that
@@ -29,15 +31,15 @@ class Attendance:
     def note_request(self, worker: int, n_open: int) -> None:
         self.requests += 1
         if worker != self._latest:
-            self._paused |= self._turn > 0 and self._last[self._latest][1] > 1
+            self._paused |= self._turn > 0 and self._open[self._latest] > 1
             self._latest, self._turn = worker, 0
         if worker not in self._last:
             self._open_on_arrival += n_open
-        elif (absence := self.requests - self._last[worker][0]) > 1:
+        elif (absence := self.requests - self._last[worker]) > 1:
             self._absences, self._absent_for = self._absences + 1, self._absent_for + absence
             if self._awaited.pop(worker, None):
                 self._came_back.add(worker)
-        self._last[worker] = self.requests, n_open
+        self._last[worker], self._open[worker] = self.requests, n_open
         self.around.pop(worker, None)
         self.around[worker] = self.requests
 
@@ -54,10 +56,11 @@ class Attendance:
     def count(self, workers: list[Worker]) -> None:
         """Forget those who have stopped coming, and count the rest."""
         memory = 2 * max(WINDOW, len(self.around)) if len(self.around) > 16 else 8 * len(self.around)
-        for at, when in list(self.around.items()):
-            if when < self.requests and (when < self.requests - memory or workers[at].suspension or workers[at].left):
-                del self.around[at]
-        self._supply = sum(self._last[at][1] for at in self.around)
+        forgotten = takewhile(lambda at: self.around[at] < self.requests - memory, self.around)
+        gone = [at for at in self.around if workers[at].suspension or workers[at].left]
+        for at in {*forgotten, *gone} - {self._latest}:
+            del self.around[at]
+        self._supply = sum(map(self._open.__getitem__, self.around))
         due = self.requests - OVERDUE * self._absent_for / max(self._absences, 1)
         self._overdue = sum(when < due for when in self._awaited.values())
 
