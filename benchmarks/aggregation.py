@@ -12,6 +12,7 @@ import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -75,7 +76,8 @@ def simple():
     frame, truth = crowd(1_000_000)
     peer = timed(lambda: MajorityVote().fit_predict(frame), truth)
     show("majority vote, 1,000,000 answers", ours(frame, truth, "majority"), peer)
-    peer = timed(lambda: Wawa().fit_predict(frame), truth)
+    with patch("crowdkit.aggregation.classification.wawa.check_is_fitted"):  # it fails with today's scikit-learn
+        peer = timed(lambda: Wawa().fit_predict(frame), truth)
     show("weighted vote (Wawa), 1,000,000 answers", ours(frame, truth, "weighted"), peer)
     peer = timed(lambda: OneCoinDawidSkene(n_iter=ITERATIONS, tol=-np.inf).fit_predict(frame), truth)
     our = ours(frame, truth, "one-coin", iterations=ITERATIONS, tolerance=0)
