@@ -7,6 +7,7 @@ import polars as pl
 from scipy import sparse
 
 from peachpick.data.arrays import Floats, Ints
+from peachpick.data.coding import ABSENT, rows_in
 
 Vectors = Any  # an array or a scipy CSR array
 Assignment = Ints  # (tasks,) each task's cluster, numbered from 0
@@ -59,9 +60,5 @@ def by_size(assignment: Assignment) -> Assignment:
 
 def places(values: pl.Series, among: pl.Series) -> Ints:
     """Where each value stands among distinct others, by its text form; -1 where it is not there."""
-    found = (
-        values.cast(pl.String)
-        .to_frame("value")
-        .join(among.cast(pl.String).to_frame("value").with_row_index(), on="value", how="left", maintain_order="left")
-    )
-    return found["index"].cast(pl.Int64).fill_null(-1).to_numpy()
+    known, wanted = (cells.cast(pl.String).to_frame("value") for cells in (among, values))
+    return np.where(values.is_null().to_numpy(), ABSENT, rows_in(known, wanted, ["value"])).astype(np.int64)
