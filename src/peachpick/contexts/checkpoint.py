@@ -10,9 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from peachpick.data.cache import cache_folder
-from peachpick.data.replacing import whole_file
-from peachpick.errors import InputError
+from peachpick.data.cache import cache_folder, keep
 
 _KEEP_SECONDS = 7 * 24 * 3600
 
@@ -38,10 +36,7 @@ class Checkpoint:
         return outcomes
 
     def save(self, place: int, outcome: Any) -> None:
-        with suppress(OSError, InputError):  # a full or read-only cache costs only the chance to resume
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with whole_file(self._folder / f"{place}.pickle") as scratch:
-                scratch.write_bytes(pickle.dumps(outcome))
+        keep(self._folder / f"{place}.pickle", pickle.dumps(outcome))
 
     def discard(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)

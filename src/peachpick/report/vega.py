@@ -6,9 +6,7 @@ from functools import cache
 import altair as alt
 import vl_convert
 
-from peachpick.data.cache import cache_folder
-from peachpick.data.replacing import whole_file
-from peachpick.errors import InputError
+from peachpick.data.cache import cache_folder, keep
 
 
 @cache
@@ -20,8 +18,5 @@ def vega_script() -> str:
         return kept.read_bytes().decode()
     bundle = vl_convert.javascript_bundle(None, vl_version=version)  # type: ignore[arg-type]  # None: its own snippet
     script = bundle.replace("</script", "<\\/script")
-    with suppress(OSError, InputError):
-        kept.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with whole_file(kept) as scratch:
-            scratch.write_bytes(script.encode())
+    keep(kept, script.encode())
     return script
