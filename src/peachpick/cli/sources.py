@@ -4,23 +4,20 @@ import inspect
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from peachpick.cli.options import option
 from peachpick.errors import InputError
 
 if TYPE_CHECKING:
     from peachpick.data.history import History
 
 
-def _reading(metavar: str, meaning: str) -> Any:
-    return typer.Option(metavar=metavar, help=meaning, rich_help_panel="Reading")
-
-
-def _filter(metavar: str, meaning: str) -> Any:
-    return typer.Option(metavar=metavar, help=meaning, rich_help_panel="Keep only the workers with")
+_reading, _filter = partial(option, "Reading"), partial(option, "Keep only the workers with")
 
 
 def _columns(names: str | None) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from peachpick.data.ids import in_order
-from peachpick.data.values import plain_column
+from peachpick.data.values import as_strings
 
 
 def stacked(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
@@ -21,7 +21,7 @@ def stacked(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
 
     def fitted(cells: pl.Series) -> pl.Series:
         if cells.name in mixed:
-            return plain_column(cells).cast(pl.String)
+            return as_strings(cells)
         return cells.cast(pl.Null) if cells.name in types and cells.null_count() == len(cells) else cells
 
     return pl.concat([pl.DataFrame(list(map(fitted, table))) for table in tables], how="diagonal_relaxed")

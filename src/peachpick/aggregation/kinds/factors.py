@@ -10,6 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from peachpick.aggregation.batch import Batch
+from peachpick.aggregation.kinds.partial_credit import scores_by_task
 from peachpick.aggregation.likeness import likeness, partners
 from peachpick.data.arrays import Floats
 
@@ -31,8 +32,7 @@ class Factors:
 def fit(batch: Batch) -> Factors:
     n, n_workers, on_gold = len(batch.task), batch.n_workers, np.flatnonzero(batch.gold[batch.task])
     one, other = partners(batch, batch.order[~batch.gold[batch.task[batch.order]]], MOST_PARTNERS)
-    against_gold = [batch.kind.score(batch.values[row], batch.truths[batch.task[row]], ()) for row in on_gold]
-    alike = np.r_[likeness(batch, one, other), against_gold]
+    alike = np.r_[likeness(batch, one, other), scores_by_task(batch, batch.truths)[on_gold]]
     one, partner = np.r_[one, on_gold], np.r_[batch.worker[other], np.full(len(on_gold), n_workers)]  # gold comes last
     worker, share = batch.worker[one], 1 / np.bincount(one)[one]
 

@@ -99,4 +99,4 @@ def _is_wording(rows: pl.DataFrame) -> bool:
 
 
 def _is_flag(cells: pl.Series) -> bool:
-    return plain_column(cells).cast(pl.String).drop_nulls().unique().str.to_lowercase().is_in(["true", "false"]).all()
+    return as_strings(cells).drop_nulls().unique().str.to_lowercase().is_in(["true", "false"]).all()
