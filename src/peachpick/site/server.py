@@ -37,7 +37,7 @@ def prepare(folder: Path, database: str | None) -> Site:
 
 def serve(site: Site, listener: socket.socket) -> None:
     app = create_app(site, os.environ.get(TOKEN_VARIABLE))
-    # A thread waits this long after each call to the database while another computes, say the owner's report.
+    # A thread waits this long after each call to the database while another computes, say a refit.
     sys.setswitchinterval(0.0005)
     # No access log: addresses hold participants' ids and invitations.
     config = uvicorn.Config(
